@@ -1,0 +1,1 @@
+"""The paper's seven agents, and the system that runs them."""

@@ -1,0 +1,79 @@
+"""What the agents of a sub-domain have in common."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..domains.matrix import Packed
+from ..domains.settings import Settings
+from ..domains.world import Domain
+from ..methods.bundle import Method
+from ..methods.overlap import Overlap
+from ..methods.refresh import Graphs, edges_gained
+from ..methods.registry import method_named
+from .contents import EdgesChanged, Question
+from .platform.agent import Agent
+
+T = TypeVar("T")
+
+
+def domain_of(agent: str) -> str:
+    """'hotel' for 'remote@hotel'."""
+    return agent.partition("@")[2]
+
+
+class DomainAgent(Agent):
+    """An agent that can read its own sub-domain. What it needs of another, it must ask for."""
+
+    @property
+    def domain(self) -> Domain:
+        assert self.container.domain, "only for agents in a sub-domain's container"
+        return self.container.domain
+
+    def colleague(self, role: str) -> str:
+        """The name of another agent in this container."""
+        return f"{role}@{self.container.name}"
+
+    def elsewhere(self, service: str) -> list[str]:
+        """The agents that offer a service in the other sub-domains."""
+        found = self.platform.directory.find(service)
+        return [agent for agent in found if domain_of(agent) != self.container.name]
+
+    def overlap(self, user: str) -> Overlap:
+        """The user's co-raters here, from the current ratings. The container shares the pass."""
+        domain, shared = self.domain, self.container.shared
+        stamp = user, domain.ratings.version
+        if shared.get("overlap of") != stamp:
+            shared["overlap"] = Overlap(domain, domain.users.find(user), self.settings.scale)
+            shared["overlap of"] = stamp
+        return shared["overlap"]
+
+    def once(self, query: Question, stage: Callable[[Overlap, Settings], T]) -> T:
+        """Run a stage on the user's overlap, unless this conversation has already done so."""
+        overlap, shared = self.overlap(query.user), self.container.shared
+        stamp = self.platform.conversation, query.method, overlap, self.settings
+        if shared.get(self.name, (None,))[0] != stamp:
+            shared[self.name] = stamp, stage(overlap, self.settings)
+        return shared[self.name][1]
+
+    def methods_in_use(self) -> list[Method]:
+        return [method_named(name) for name in self.platform.methods]
+
+    def keeps_graphs(self) -> bool:
+        return any(method.refresh for method in self.methods_in_use())
+
+    def fresh_graphs(self) -> dict[str, Graphs]:
+        """The graphs of the methods in use, from the current ratings. This pass is shared too."""
+        domain, shared = self.domain, self.container.shared
+        if shared.get("graphs of") != domain.ratings.version:
+            passes = {m.graphs: m.refresh for m in self.methods_in_use() if m.refresh}
+            shared["graphs"] = {name: run(domain, self.settings) for name, run in passes.items()}
+            shared["graphs of"] = domain.ratings.version
+        return shared["graphs"]
+
+    def announce(self, relation: str, graphs: str, before: Packed, after: Packed) -> None:
+        """Tell this container's and the main container's subscribers what a refresh changed."""
+        gained, lost = edges_gained(before, after), edges_gained(after, before)
+        news = EdgesChanged(relation, graphs, len(after.index), gained, lost)
+        for subscriber in self.platform.directory.find("edges"):
+            if domain_of(subscriber) in ("", self.container.name):
+                self.send(subscriber, news)

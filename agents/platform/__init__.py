@@ -1,0 +1,1 @@
+"""JADE's ideas on Mesa: messages, agents, containers, a directory and a simulated clock."""

@@ -1,0 +1,262 @@
+"""The whole multi-agent system of one world: outside events go in, and messages come out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ..domains.context import Context
+from ..domains.errors import InputError
+from ..domains.events import Event
+from ..domains.records import unpack
+from ..domains.settings import Settings
+from ..domains.world import World
+from ..methods.bulk import Bulk, Periodic
+from ..methods.bundle import Method
+from ..methods.registry import method_named
+from .correlation import CorrelationAgent
+from .distrust import DistrustAgent
+from .local_similarity import LocalSimilarityAgent
+from .overall_similarity import OverallSimilarityAgent
+from .platform.agent import Agent
+from .platform.faults import Fault
+from .platform.message import Delivery
+from .platform.runtime import Platform
+from .remote_similarity import RemoteSimilarityAgent
+from .repository import RepositoryAgent
+from .trust import TrustAgent
+from .user import UserAgent
+
+ROLES: dict[str, type[Agent]] = {
+    "user": UserAgent,
+    "repository": RepositoryAgent,
+    "local": LocalSimilarityAgent,
+    "remote": RemoteSimilarityAgent,
+    "correlation": CorrelationAgent,
+    "overall": OverallSimilarityAgent,
+    "trust": TrustAgent,
+    "distrust": DistrustAgent,
+}
+PERIODIC_SETTINGS = {"trust_threshold", "web_size", "neighbours", "scale"}
+"""The settings that a refresh may depend on."""
+
+
+class System:
+    """Applying the same events gives the same messages. All state saves between any two."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        seed: int,
+        start: int,
+        plugins: Mapping[str, type[Agent]],
+        world: World | None = None,
+    ) -> None:
+        self.world = world or World()
+        self.platform = Platform(self.world, settings, seed, start)
+        self.platform.spawn = self._spawn
+        self.plugins = plugins
+        """The user's own agent classes by name. A run stores only the names."""
+        self.custom: dict[str, str] = {}
+        """Which of them plays a role (`trust`), or is one agent (`trust@hotel`, `guide`)."""
+
+    # Agents
+
+    def _class_of(self, name: str, role: str) -> type[Agent]:
+        plugin = self.custom.get(name) or self.custom.get(role)
+        if plugin and plugin not in self.plugins:
+            raise InputError(
+                f"This run uses an agent class of its own, {plugin}, and code is never loaded from "
+                "a database. Name the script that defines it: --script FILE, or plugins=[...]."
+            )
+        return self.plugins[plugin] if plugin else ROLES[role]
+
+    def _start(self, name: str) -> Agent:
+        role, _, home = ("user", "", "") if name.startswith("user:") else name.partition("@")
+        container = self.platform.containers[home] if home else self.platform.main
+        return self.platform.add(self._class_of(name, role), name, container)
+
+    def _spawn(self, name: str) -> Agent | None:
+        known = name.startswith("user:") and name.removeprefix("user:") in self.world.users
+        return self._start(name) if known else None
+
+    def _open_containers(self) -> None:
+        for name, domain in self.world.domains.items():
+            if name not in self.platform.containers:
+                self.platform.add_container(name, domain)
+                for role in list(ROLES)[1:]:
+                    self._start(f"{role}@{name}")
+
+    def _user(self, user: str) -> Any:
+        """The user's agent, at the start of a new conversation."""
+        self.platform.begin(user)
+        agent = self.platform.agent(f"user:{user}")
+        agent.begin()
+        return agent
+
+    def context_of(self, user: str) -> Context:
+        return getattr(self.platform.agents.get(f"user:{user}"), "context", None) or Context()
+
+    def keeps(self, method: Method) -> bool:
+        """Whether the periodic work that a method needs is being done."""
+        kept = [method_named(name) for name in self.platform.methods]
+        return (not method.refresh or any(other.graphs == method.graphs for other in kept)) and (
+            not method.domain_weight or any(other.domain_weight for other in kept)
+        )
+
+    def bulk(self, method: Method) -> Bulk:
+        """Scoring without messages, from what the agents hold."""
+        settings = self.platform.settings
+        if not self.keeps(method):
+            return Bulk.fit(self.world, method, settings)
+        periodic = {}
+        for name in self.world.domains:
+            held = {
+                key: value
+                for role in ("correlation", "trust", "distrust")
+                for key, value in self.platform.agents[f"{role}@{name}"].memory().items()
+            }
+            graphs = {key: held.get(key, {}).get(method.graphs) for key in ("webs", "foes", "reputation")}
+            graphs = {key: value for key, value in graphs.items() if value is not None}
+            periodic[name] = Periodic(held.get("correlations", {}), **graphs)
+        return Bulk(self.world, method, settings, periodic)
+
+    # Events
+
+    def apply(self, event: Event) -> None:
+        """Let an event happen. The messages that it causes wait to be delivered."""
+        self.platform.last_event = event.id
+        if event.kind == "import":
+            self._import(event)
+        else:
+            getattr(self, f"_on_{event.kind}")(**event.data)
+        if event.kind not in ("query", "advance", "refresh"):
+            self.world.revision += 1
+
+    def is_time_for(self, event: Event) -> bool:
+        """Whether a replay has reached the point at which a recorded event happened."""
+        return not self.platform.wake() if event.quiet else self.platform.delivered >= event.after
+
+    def replay(self, events: Iterable[Event]) -> Iterator[Delivery]:
+        """Apply recorded events, each in its place, and finish the work that they cause."""
+        for event in events:
+            while not self.is_time_for(event) and (delivery := self.platform.step()):
+                yield delivery
+            if event.time > self.platform.now:
+                self.platform.wake()
+            self.apply(event)
+        yield from iter(self.platform.step, None)
+
+    def _import(self, event: Event) -> None:
+        if event.places is not None:
+            self.world.add_places(event.places)
+        if event.ratings is not None and len(event.ratings):
+            self.world.add_ratings(event.ratings)
+        self._open_containers()
+        if event.ratings is not None:
+            self._on_refresh()
+
+    def _on_domain(self, domain: str) -> None:
+        self.world.add_domain(domain)
+        self._open_containers()
+
+    def _on_join(self, user: str, context: dict[str, Any]) -> None:
+        self.world.users.add(user)
+        self._user(user).join(Context.checked(**context))
+
+    def _on_leave(self, user: str) -> None:
+        self._user(user).leave()
+
+    def _on_rate(self, user: str, domain: str, item: str, rating: float | None, tags: str) -> None:
+        if domain not in self.world.domains:
+            self._on_domain(domain)
+        self._user(user).rate(domain, item, rating, tags)
+
+    def _on_query(
+        self, user: str, domain: str, method: str, n: int, context: Any, items: Any = None
+    ) -> None:
+        items = None if items is None else tuple(items)
+        self._user(user).query(domain, method, n, Context.checked(**context), items)
+
+    def _on_advance(self, until: int) -> None:
+        self.platform.horizon = max(self.platform.horizon, until)
+
+    def _on_refresh(self) -> None:
+        self.platform.tick([due for due in self.platform.due_tickers() if due[1] == "refresh"])
+
+    def _refresh_afresh(self) -> None:
+        for domain in self.world.domains.values():
+            domain.ratings.version += bool(domain.ratings.version)
+        self._on_refresh()
+
+    def _on_use(self, method: str) -> None:
+        self.platform.methods.append(method)
+        self._refresh_afresh()
+
+    def _on_settings(self, changes: dict[str, Any]) -> None:
+        self.platform.settings = self.platform.settings.changed(changes)
+        if PERIODIC_SETTINGS & set(changes):
+            self._refresh_afresh()
+
+    def _on_agent(self, name: str, plugin: str, source: str) -> None:
+        self.custom[name] = plugin
+        holders = [agent for agent in self.platform.agents if _role_of(agent) == name]
+        for agent in holders if name in ROLES else [name]:
+            old, new = self.platform.agents.get(agent), self._start(agent)
+            if old:  # the newcomer takes over what it knows how to hold
+                vars(new).update((k, v) for k, v in old.memory().items() if k in vars(new))
+
+    def _on_suspend(self, name: str) -> None:
+        self.platform.suspended.add(name)
+
+    def _on_resume(self, name: str) -> None:
+        self.platform.suspended.discard(name)
+
+    def _on_fault(self, **rule: Any) -> None:
+        self.platform.faults.append(Fault(**rule))
+
+    def _on_mend(self) -> None:
+        self.platform.faults.clear()
+
+    def _on_drop(self) -> None:
+        self.platform.doomed = self.platform.wake()
+
+    def _on_alter(self, content: Any) -> None:
+        if self.platform.wake():
+            self.platform.alter_next(unpack(content))
+
+    def _on_inject(self, performative: str, sender: str, receiver: str, content: Any) -> None:
+        self.platform.begin()
+        self.platform.post(performative, sender, receiver, unpack(content))
+
+    # Snapshots
+
+    def state(self) -> dict[str, Any]:
+        """A copy of all state, as JSON values and arrays."""
+        platform = self.platform
+        return {
+            "settings": platform.settings.model_dump(),
+            "seed": platform.seed,
+            "custom": dict(self.custom),
+            "world": self.world.state(),
+            "platform": platform.state(),
+            "agents": {name: agent.state() for name, agent in platform.agents.items()},
+        }
+
+    @classmethod
+    def restored(cls, state: dict[str, Any], plugins: Mapping[str, type[Agent]]) -> "System":
+        world = World.restored(state["world"])
+        system = cls(Settings(**state["settings"]), state["seed"], 0, plugins, world)
+        system.custom = dict(state["custom"])
+        system._open_containers()
+        for name, saved in state["agents"].items():
+            (system.platform.agents.get(name) or system._start(name)).restore(saved)
+        system.platform.restore(state["platform"])
+        return system
+
+    def close(self) -> None:
+        for container in self.platform.containers.values():
+            container.dismantle()
+        self.platform.containers.clear()
+
+
+def _role_of(agent: str) -> str:
+    return "user" if agent.startswith("user:") else agent.partition("@")[0]

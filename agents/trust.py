@@ -1,0 +1,84 @@
+"""The Trust agent: direct trust at once; others' webs and O(u) as of the last refresh."""
+
+from ..domains.matrix import Packed
+from ..methods.registry import method_named
+from ..methods.trust import inter_domain_trust
+from ..methods.weights import NOBODY, Weights
+from .contents import (
+    Question,
+    SendTrustReceived,
+    Trusted,
+    TrustReceived,
+    Web,
+    WhoIsBarred,
+    WhoIsInTheWeb,
+    WhoIsTrusted,
+)
+from .domain_agent import DomainAgent, domain_of
+from .platform.agent import Replies, handles
+
+
+class TrustAgent(DomainAgent):
+    services = ("trust",)
+
+    def setup(self) -> None:
+        # The inner dicts have an entry for each set of graphs in use: see Method.graphs.
+        self.webs: dict[str, Packed] = {}
+        self.reputation: dict[str, Weights] = {}
+        self.received: dict[str, TrustReceived] = {}
+        """O_d(u) for each sub-domain, this one included."""
+
+    def direct(self, query: Question) -> tuple[Weights, Weights]:
+        """Everyone whom the user trusts directly, and the web of trust among them."""
+        return self.once(query, method_named(query.method).trusted)
+
+    @handles(WhoIsInTheWeb)
+    def share_web(self, query: WhoIsInTheWeb) -> None:
+        self.reply(Web(self.direct(query)[1]))
+
+    @handles(WhoIsTrusted)
+    def consult(self, query: WhoIsTrusted) -> None:
+        method = method_named(query.method)
+        asked = [self.colleague("distrust")] if method.distrust and method.propagation else []
+        questions = dict.fromkeys(asked, WhoIsBarred(query.user, query.method))
+        self.ask(questions, self.propagate, self.settings.reply_seconds / 2)
+
+    def propagate(self, replies: Replies) -> None:
+        query: WhoIsTrusted = replies.request
+        method, (direct, web) = method_named(query.method), self.direct(query)
+        barred = next((reply.users for reply in replies.received.values()), NOBODY)
+        webs = self.webs.get(method.graphs) or Packed.empty()
+        far = method.trusted_through(self.overlap(query.user), web, webs, barred, self.settings)
+        reputation = self.reputation.get(method.graphs, NOBODY)
+        self.reply(Trusted(query.user, direct, far, reputation, replies.missing))
+
+    def stale(self) -> list[str]:
+        seen = {domain: known.version for domain, known in self.received.items()}
+        return [d for d, now in self.platform.directory.versions().items() if now != seen.get(d, 0)]
+
+    def tickers(self) -> dict[str, float]:
+        due = self.keeps_graphs() and self.stale()
+        return {"refresh": self.settings.refresh_hours} if due else {}
+
+    def refresh(self) -> None:
+        stale = self.stale()
+        if self.domain.name in stale:
+            fresh = self.fresh_graphs()
+            for name, graphs in fresh.items():
+                self.announce("trust", name, self.webs.get(name) or Packed.empty(), graphs.webs)
+                self.webs[name] = graphs.webs
+            received = {name: graphs.received for name, graphs in fresh.items()}
+            self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)
+        others = [agent for agent in self.elsewhere("trust") if domain_of(agent) in stale]
+        self.ask(dict.fromkeys(others, SendTrustReceived()), self.merge)
+
+    @handles(SendTrustReceived)
+    def share_received(self, query: SendTrustReceived) -> None:
+        self.reply(self.received.get(self.domain.name) or TrustReceived(0, {}))
+
+    def merge(self, replies: Replies) -> None:
+        self.received |= {domain_of(agent): reply for agent, reply in replies.received.items()}
+        known = [self.received[domain].received for domain in sorted(self.received)]
+        for name in sorted({name for received in known for name in received}):
+            self.reputation[name] = inter_domain_trust(part.get(name, NOBODY) for part in known)
+        self.platform.world.revision += 1

@@ -1,0 +1,1 @@
+"""What a sub-domain is: its catalogue, context, scale and rating matrix."""

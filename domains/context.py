@@ -1,0 +1,125 @@
+"""A tourist's circumstances, and the items that fit them."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from .catalogue import Catalogue
+from .clock import read_time
+from .errors import InputError
+from .records import record
+
+
+def _amount(value: Any, name: str) -> float | None:
+    try:
+        if value is None or float(value) >= 0:
+            return None if value is None else float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
+
+
+def _position(near: Any) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, near.split(",") if isinstance(near, str) else near)
+        if abs(latitude) <= 90 and abs(longitude) <= 180:
+            return latitude, longitude
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{near!r} is not a position. Give latitude and longitude, as in 28.61,77.23.")
+
+
+def as_tags(tags: str | Mapping[str, Any] | Iterable[str] | None) -> str:
+    """Tags in one spelling: 'companion=family;rainy', from text, a list or a dict."""
+    if isinstance(tags, Mapping):
+        tags = [f"{name}={value}" for name, value in tags.items()]
+    parts = re.split("[;,|]", tags if isinstance(tags, str) else ";".join(tags or ()))
+    return ";".join(sorted({re.sub(r"\s*=\s*", "=", part.strip().lower()) for part in parts} - {""}))
+
+
+@record
+@dataclass(frozen=True)
+class Context:
+    """Where, when and for how much. None leaves a filter off."""
+
+    near: tuple[float, float] | None = None
+    within_km: float | None = None
+    at: str | None = None
+    budget: float | None = None
+
+    @classmethod
+    def checked(
+        cls, near: Any = None, within_km: Any = None, at: Any = None, budget: Any = None
+    ) -> "Context":
+        """A context from values as a user gives them."""
+        if at is not None:
+            read_time(at, datetime.now(UTC))
+        return cls(
+            None if near is None else _position(near),
+            _amount(within_km, "The distance"),
+            at.isoformat() if isinstance(at, datetime) else at,
+            _amount(budget, "The budget"),
+        )
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def over(self, standing: "Context") -> "Context":
+        """This context, with its gaps filled from a standing one."""
+        return Context(**standing.given() | self.given())
+
+    def fixed(self, now: datetime) -> "Context":
+        """This context with `now` or a time of day turned into a local date and time."""
+        if self.at is None:
+            return self
+        at = read_time(self.at, now).replace(tzinfo=None).isoformat(timespec="minutes")
+        return Context(self.near, self.within_km, at, self.budget)
+
+    def __str__(self) -> str:
+        parts = []
+        if self.near:
+            reach = "near" if self.within_km is None else f"within {self.within_km:g} km of"
+            parts.append(f"{reach} {self.near[0]:g},{self.near[1]:g}")
+        elif self.within_km is not None:
+            parts.append(f"within {self.within_km:g} km")
+        if self.at:
+            parts.append("open now" if self.at == "now" else f"open at {self.at.replace('T', ' ')}")
+        if self.budget is not None:
+            parts.append(f"costing at most {self.budget:,g}")
+        return ", ".join(parts)
+
+    def fitting(self, items: np.ndarray, catalogue: Catalogue) -> tuple[np.ndarray, dict[str, int]]:
+        """The items that pass, and how many each filter removed in turn. Unknown facts pass."""
+        removed: dict[str, int] = {}
+
+        def without(reason: str, fails: np.ndarray) -> np.ndarray:
+            removed[reason] = int(fails.sum())
+            return items[~fails]
+
+        if self.at:
+            closed = catalogue.open_at(items, datetime.fromisoformat(self.at)) == 0
+            items = without("closed", closed)
+        if self.near and self.within_km is not None:
+            items = without("too far", catalogue.distance_km(items, self.near) > self.within_km)
+        if self.budget is not None:
+            items = without("too dear", catalogue.columns.cost[items] > self.budget)
+        return items, removed
+
+    def unchecked(self, items: np.ndarray, catalogue: Catalogue) -> list[tuple[str, ...]]:
+        """For each item, the facts that a filter needed and the catalogue lacks."""
+        facts: dict[str, list[float]] = {}
+        if self.at:
+            facts["hours"] = catalogue.open_at(items, datetime.fromisoformat(self.at)).tolist()
+        if self.near and self.within_km is not None:
+            facts["position"] = catalogue.columns.latitude[items].tolist()
+        if self.budget is not None:
+            facts["cost"] = catalogue.columns.cost[items].tolist()
+        return [
+            tuple(name for name, values in facts.items() if math.isnan(values[at]))
+            for at in range(len(items))
+        ]

@@ -1,0 +1,53 @@
+"""Outside events. A run is nothing more than its events, in order."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Event(NamedTuple):
+    id: int
+    after: int
+    """How many messages had been delivered when it happened."""
+    time: int
+    quiet: bool
+    """Whether the agents had finished all their work. False if it came between two steps."""
+    kind: str
+    data: dict[str, Any]
+    ratings: "pd.DataFrame | None" = None
+    """The rows that an import brought; so is `places`."""
+    places: "pd.DataFrame | None" = None
+
+
+def summary(kind: str, data: dict[str, Any]) -> str:
+    """An event in words, for the log."""
+    match kind:
+        case "rate" if data["rating"] is None:
+            return "{user} retracts the rating of {item} in {domain}".format(**data)
+        case "settings":
+            return "Set " + ", ".join(f"{name}={value}" for name, value in data["changes"].items())
+        case "fault":
+            action = "Drop" if data["delay"] is None else f"Delay by {data['delay'] / 1000:g} s"
+            return action + " messages from {sender} to {receiver}".format(**data)
+    return _SENTENCES[kind].format(**data)
+
+
+_SENTENCES = {
+    "import": "Import of {rows:,} {of} from {source}",
+    "domain": "The sub-domain {domain} opens",
+    "join": "{user} joins",
+    "leave": "{user} leaves",
+    "rate": "{user} rates {item} in {domain} {rating:g}",
+    "query": "{user} asks for a recommendation in {domain}",
+    "advance": "The clock moves on",
+    "refresh": "A refresh is called for",
+    "use": "The method {method} comes into use",
+    "agent": "{plugin} starts as {name}",
+    "suspend": "{name} is suspended",
+    "resume": "{name} resumes",
+    "mend": "Messages are no longer dropped or delayed",
+    "drop": "The next message is dropped",
+    "alter": "The next message is altered",
+    "inject": "A message from {sender} to {receiver} is injected",
+}

@@ -1,0 +1,186 @@
+"""A sparse rating matrix that takes a new rating without being rebuilt."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .records import record
+
+
+class Rows(NamedTuple):
+    """Row r holds `index[s : s + n]` and `value[s : s + n]`, for s = start[r] and n = count[r].
+
+    Each row is sorted by index, so that sums do not depend on the order in which ratings came.
+    """
+
+    start: np.ndarray
+    count: np.ndarray  # pyright: ignore[reportIncompatibleMethodOverride]
+    index: np.ndarray  # pyright: ignore[reportIncompatibleMethodOverride]
+    value: np.ndarray
+
+    def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """The indices and values of one row; empty for a row that does not exist."""
+        if not 0 <= row < len(self.start):
+            return self.index[:0], self.value[:0]
+        span = slice(self.start[row], self.start[row] + self.count[row])
+        return self.index[span], self.value[span]
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """Rows laid end to end with no gaps: the form that is stored and sent in messages."""
+
+    count: np.ndarray
+    index: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def empty(cls) -> "Packed":
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+    @property
+    def rows(self) -> Rows:
+        if "_rows" not in self.__dict__:
+            start = np.cumsum(self.count, dtype=np.int64) - self.count
+            self.__dict__["_rows"] = Rows(start, self.count, self.index, self.value)
+        return self.__dict__["_rows"]
+
+    @property
+    def owner(self) -> np.ndarray:
+        """The row of each entry."""
+        return np.repeat(np.arange(len(self.count), dtype=np.int32), self.count)
+
+
+def _grown(array: np.ndarray, size: int) -> np.ndarray:
+    grown = np.zeros(size, array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+class _Side:
+    """One direction of the matrix. A row that outgrows its room moves to the end of the pool."""
+
+    def __init__(self, packed: Packed) -> None:
+        self.rows = Rows(*(array.copy() for array in packed.rows))
+        self._room = packed.count.copy()
+        self._used = len(packed.index)
+
+    def reach(self, size: int) -> None:
+        start, count, index, value = self.rows
+        if size > len(start):
+            self.rows = Rows(_grown(start, size), _grown(count, size), index, value)
+            self._room = _grown(self._room, size)
+
+    def put(self, row: int, column: int, rating: float | None) -> None:
+        if self.rows.count[row] == self._room[row]:
+            self._move(row)
+        start, count, index, value = self.rows
+        end = start[row] + count[row]
+        at = start[row] + index[start[row] : end].searchsorted(column)
+        present = at < end and index[at] == column
+        if rating is not None:
+            if not present:
+                index[at + 1 : end + 1], value[at + 1 : end + 1] = index[at:end], value[at:end]
+                count[row] += 1
+            index[at], value[at] = column, rating
+        elif present:
+            index[at : end - 1], value[at : end - 1] = index[at + 1 : end], value[at + 1 : end]
+            count[row] -= 1
+
+    def _move(self, row: int) -> None:
+        columns, ratings = self.rows.row(row)
+        start, count, index, value = self.rows
+        room = 2 * len(columns) + 2
+        if self._used + room > len(index):
+            size = (self._used + room) * 3 // 2
+            self.rows = Rows(start, count, _grown(index, size), _grown(value, size))
+        span = slice(self._used, self._used + len(columns))
+        self.rows.index[span], self.rows.value[span] = columns, ratings
+        start[row], self._room[row] = self._used, room
+        self._used += room
+
+    def packed(self) -> Packed:
+        start, count, index, value = self.rows
+        gap = start - (np.cumsum(count, dtype=np.int64) - count)
+        at = np.repeat(gap, count) + np.arange(count.sum())
+        return Packed(count.copy(), index[at], value[at])
+
+
+class RatingMatrix:
+    """The current ratings of one sub-domain, by user and by item."""
+
+    def __init__(self) -> None:
+        self.version = 0
+        """Rises with every change, so that anything derived can tell that it is out of date."""
+        self.load(Packed.empty(), 0)
+
+    def load(self, by_user: Packed, items: int) -> None:
+        """Replace all ratings."""
+        pointers = np.append(by_user.rows.start, len(by_user.index))
+        shape = (len(by_user.count), items)
+        columns = sparse.csr_array((by_user.value, by_user.index, pointers), shape=shape).tocsc()
+        counts = np.diff(columns.indptr).astype(np.int32)
+        self._users = _Side(by_user)
+        self._items = _Side(Packed(counts, columns.indices.astype(np.int32), columns.data))
+        totals = np.bincount(by_user.owner, by_user.value, minlength=shape[0])
+        self.means = totals / np.maximum(by_user.count, 1)
+        """m_d(u) for each user, or 0 for one without ratings here."""
+        self._packed: Packed | None = by_user
+
+    @property
+    def by_user(self) -> Rows:
+        return self._users.rows
+
+    @property
+    def by_item(self) -> Rows:
+        return self._items.rows
+
+    def __len__(self) -> int:
+        return int(self.by_item.count.sum())
+
+    def packed(self) -> Packed:
+        """A copy of the ratings by user, which later changes leave alone."""
+        if self._packed is None:
+            self._packed = self._users.packed()
+        return self._packed
+
+    def total(self, user: int) -> tuple[float, int]:
+        """The sum and number of a user's ratings."""
+        count = len(self.by_user.row(user)[0])
+        return (float(self.means[user]) * count if count else 0.0), count
+
+    def mean(self) -> float | None:
+        """The mean of all ratings."""
+        return float((self.means * self.by_user.count).sum()) / len(self) if len(self) else None
+
+    def reach(self, items: int) -> None:
+        """Make room for items that have no rating yet."""
+        self._items.reach(items)
+
+    def put(self, user: int, item: int, rating: float | None) -> None:
+        """Set one rating, or retract it with None."""
+        if user >= len(self.means):
+            self._users.reach(user + 1)
+            self.means = _grown(self.means, user + 1)
+        self._items.reach(item + 1)
+        self._users.put(user, item, rating)
+        self._items.put(item, user, rating)
+        ratings = self.by_user.row(user)[1]
+        # cumsum adds in the same order as the bincount in load(), so both agree to the last bit.
+        self.means[user] = ratings.cumsum()[-1] / len(ratings) if len(ratings) else 0.0
+        self._packed = None
+        self.version += 1
+
+    def put_many(self, users: np.ndarray, items: np.ndarray, ratings: np.ndarray) -> None:
+        """Set many ratings. Of several for one pair, the last counts."""
+        old = self.packed()
+        width = max(len(self.by_item.start), int(items.max()) + 1)
+        cells = np.append(old.owner, users).astype(np.int64) * width + np.append(old.index, items)
+        cells, last = np.unique(cells[::-1], return_index=True)
+        counts = np.bincount(cells // width, minlength=len(old.count)).astype(np.int32)
+        values = np.append(old.value, ratings)[::-1][last]
+        self.load(Packed(counts, (cells % width).astype(np.int32), values), width)
+        self.version += 1

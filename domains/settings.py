@@ -1,0 +1,68 @@
+"""Every setting of a world."""
+
+from collections.abc import Mapping
+from typing import Any
+from zoneinfo import available_timezones
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from .errors import InputError, unknown
+from .scale import Scale
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    method: str = Field(default="tdcdcars", description="The method of a query that names none")
+    neighbours: int = Field(
+        default=40, ge=1, le=100_000, description="k: the raters that vote on an item"
+    )
+    trust_threshold: float = Field(
+        default=0.7, ge=0, le=1, description="θ: the least trust that counts"
+    )
+    web_size: int = Field(
+        default=30, ge=1, le=1000, description="The size of a web of trust, and of a list of foes"
+    )
+    depth: int = Field(
+        default=2, ge=1, le=6, description="The longest path of trust; 1 turns propagation off"
+    )
+    stand_ins: bool = Field(
+        default=True, description="Let widely trusted users vote where no neighbour can"
+    )
+    refresh_hours: float = Field(
+        default=1.0, ge=1e-3, le=1e6, description="The period of the refresh, in simulated hours"
+    )
+    reply_seconds: float = Field(
+        default=2.0, ge=1e-3, le=1e6, description="How long an agent waits for a direct reply"
+    )
+    scale: Scale = Field(default=Scale(), description="The lowest and highest rating")
+    timezone: str = Field(default="Asia/Kolkata", description="The zone of local times")
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("scale")
+    @classmethod
+    def _rising(cls, scale: Scale) -> Scale:
+        if not -1000 <= scale.lo < scale.hi <= 1000:
+            raise ValueError("give the lowest rating and then the highest, within ±1000")
+        return scale
+
+    def changed(self, changes: "Mapping[str, Any] | Settings") -> "Settings":
+        """A copy with some values changed, or an InputError that names the bad one."""
+        if isinstance(changes, Settings):
+            changes = changes.model_dump(exclude_unset=True)
+        for name in changes:
+            if name not in Settings.model_fields:
+                raise unknown("setting", name, Settings.model_fields)
+        try:
+            settings = Settings(**{**self.model_dump(), **changes})
+        except ValidationError as error:
+            name, why = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
+            why = why.removeprefix("Value error, ").replace("Input should", "it should")
+            raise InputError(f"The setting {name} cannot be {changes[name]!r}: {why}.") from None
+        if settings.timezone != self.timezone and settings.timezone not in available_timezones():
+            raise unknown("time zone", settings.timezone, available_timezones())
+        return settings

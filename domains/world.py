@@ -1,0 +1,123 @@
+"""The users and sub-domains of one world."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .catalogue import Catalogue, Place
+from .errors import InputError, unknown
+from .matrix import RatingMatrix
+from .names import Names
+from .records import pack, unpack
+
+MAX_DOMAINS = 200
+
+
+class Domain:
+    """One sub-domain's items and ratings. This is all the data that its agents can see."""
+
+    def __init__(self, name: str, users: Names) -> None:
+        self.name = name
+        self.users = users
+        self.items = Names()
+        self.ratings = RatingMatrix()
+        self.catalogue = Catalogue()
+
+    def add_items(self, ids: Iterable[str]) -> list[int]:
+        numbers = [self.items.add(item) for item in ids]
+        self.ratings.reach(len(self.items))
+        self.catalogue.reach(len(self.items))
+        return numbers
+
+    def place(self, item: int) -> Place:
+        return self.catalogue.places.get(item) or Place()
+
+    def on_offer(self) -> np.ndarray:
+        """A mask of the items that are in the catalogue or have a rating."""
+        return self.catalogue.columns.listed | (self.ratings.by_item.count > 0)
+
+    def rating(self, user: str, item: str) -> float | None:
+        items, ratings = self.ratings.by_user.row(self.users.find(user))
+        found = ratings[items == self.items.find(item)]
+        return float(found[0]) if len(found) else None
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "items": list(self.items.ids),
+            "places": list(self.catalogue.places.items()),
+            "ratings": pack(self.ratings.packed()),
+            "version": self.ratings.version,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.add_items(state["items"])
+        self.catalogue.update((item, Place(*place)) for item, place in state["places"])
+        self.ratings.load(unpack(state["ratings"]), len(self.items))
+        self.ratings.version = state["version"]
+
+
+class World:
+    def __init__(self, users: Iterable[str] = ()) -> None:
+        self.users = Names(users)
+        self.domains: dict[str, Domain] = {}
+        self.revision = 0
+        """Rises with anything that could change an answer, and so dates the saved lists."""
+
+    def domain(self, name: str) -> Domain:
+        if name not in self.domains:
+            raise unknown("sub-domain", name, self.domains)
+        return self.domains[name]
+
+    def add_domain(self, name: str) -> Domain:
+        if name not in self.domains:
+            self.domains[name] = Domain(name, self.users)
+        return self.domains[name]
+
+    def check_room(self, names: Iterable[str]) -> None:
+        total = len({*self.domains, *names})
+        if total > MAX_DOMAINS:
+            raise InputError(f"That makes {total:,} sub-domains, and the limit is {MAX_DOMAINS}.")
+
+    def refuse_misspelt(self, domain: str, advice: str = "") -> None:
+        """Refuse a new sub-domain that looks like a slip: hotle, but not zone2 beside zone1."""
+        if domain not in self.domains:
+            letters = re.sub(r"\d", "", domain)
+            others = [name.lower() for name in self.domains if re.sub(r"\d", "", name) != letters]
+            if get_close_matches(domain.lower(), others, cutoff=0.8):
+                raise unknown("sub-domain", domain, self.domains, advice)
+
+    def add_places(self, places: pd.DataFrame) -> None:
+        """Take rows of `domain, item` and the fields of `Place`."""
+        for name, rows in places.groupby("domain", sort=False):
+            domain = self.add_domain(str(name))
+            facts = rows[list(Place._fields)].astype(object)
+            facts = facts.where(facts.notna(), None).itertuples(index=False)
+            items = domain.add_items(rows["item"])
+            domain.catalogue.update(zip(items, map(Place._make, facts), strict=True))
+
+    def add_ratings(self, ratings: pd.DataFrame) -> None:
+        """Take rows of `user, domain, item, rating`. Of several for one pair, the last counts."""
+        codes, ids = pd.factorize(ratings["user"])
+        users = np.array([self.users.add(user) for user in ids.tolist()], np.int32)[codes]
+        domains, names = pd.factorize(ratings["domain"])
+        for code, name in enumerate(names):
+            domain, here = self.add_domain(name), domains == code
+            codes, ids = pd.factorize(ratings["item"][here])
+            items = np.array(domain.add_items(ids.tolist()))[codes]
+            domain.ratings.put_many(users[here], items, ratings["rating"].to_numpy(float)[here])
+
+    def state(self) -> dict[str, Any]:
+        domains = [[name, domain.state()] for name, domain in self.domains.items()]
+        return {"users": list(self.users.ids), "domains": domains, "revision": self.revision}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> "World":
+        world = cls(state["users"])
+        world.revision = state["revision"]
+        for name, saved in state["domains"]:
+            world.add_domain(name).restore(saved)
+        return world

@@ -1,0 +1,1 @@
+"""The papers' equations, as pure functions over arrays. Nothing here knows of agents or SQL."""

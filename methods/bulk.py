@@ -1,0 +1,150 @@
+"""Score many users by calling the stages directly, with no messages."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..domains.context import Context
+from ..domains.matrix import Packed
+from ..domains.settings import Settings
+from ..domains.world import Domain, World
+from .bundle import Method, Scorer
+from .neighbourhood import Evidence
+from .overlap import Overlap
+from .similarity import domain_correlation, item_centred
+from .trust import inter_domain_trust
+from .weights import NOBODY, Weights
+
+Progress = Callable[[int, int], None]
+"""Called with the number of rows just finished, and the total."""
+
+
+@dataclass
+class Periodic:
+    """What the agents of one sub-domain hold as of the last refresh."""
+
+    correlations: dict[str, float | None] = field(default_factory=dict)
+    webs: Packed = field(default_factory=Packed.empty)
+    foes: Packed = field(default_factory=Packed.empty)
+    reputation: Weights = NOBODY
+
+
+def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Periodic]:
+    """What a refresh of every sub-domain would give now, as far as the method needs it."""
+    periodic = {name: Periodic() for name in world.domains}
+    domains = list(world.domains.values())
+    if method.domain_weight and len(domains) > 1:
+        for at, source in enumerate(domains):
+            centred = item_centred(source.ratings)
+            for target in domains[: at + 1]:
+                cor = domain_correlation(target.ratings, None if target is source else centred)
+                periodic[target.name].correlations[source.name] = cor
+                periodic[source.name].correlations[target.name] = cor
+    if method.refresh:
+        graphs = {domain.name: method.refresh(domain, settings) for domain in domains}
+        reputation = inter_domain_trust(graph.received for graph in graphs.values())
+        for name, graph in graphs.items():
+            periodic[name] = Periodic(periodic[name].correlations, graph.webs, graph.foes, reputation)
+    return periodic
+
+
+@dataclass
+class Bulk:
+    """A method, ready to answer for any user of a world."""
+
+    world: World
+    method: Method
+    settings: Settings
+    periodic: dict[str, Periodic]
+
+    @classmethod
+    def fit(cls, world: World, method: Method, settings: Settings) -> "Bulk":
+        return cls(world, method, settings, refreshed(world, method, settings))
+
+    def scorers(self, user: int, targets: list[str]) -> Iterator[Scorer]:
+        """The user's scorer in each target. Each sub-domain is passed over once at most."""
+        method, settings, domains = self.method, self.settings, self.world.domains
+        needed = domains if method.domain_weight else [name for name in targets if name in domains]
+        overlaps = {name: Overlap(domains[name], user, settings.scale) for name in needed}
+        similar = {name: method.similar(overlap, settings) for name, overlap in overlaps.items()}
+        for target in targets:
+            evidence = Evidence(domains.get(target) or Domain(target, self.world.users), user)
+            periodic = self.periodic.get(target) or Periodic()
+            for name in similar:
+                if method.domain_weight or name == target:
+                    evidence.add_domain(name, similar[name], *domains[name].ratings.total(user))
+            if method.domain_weight:
+                evidence.domain_weights = method.domain_weight(periodic.correlations, target)
+            if target in overlaps and (method.trust or method.distrust):
+                overlap = overlaps[target]
+                evidence.direct_trust, web = method.trusted(overlap, settings)
+                evidence.direct_distrust = barred = method.distrusted(overlap, settings)
+                evidence.propagated_trust = method.trusted_through(
+                    overlap, web, periodic.webs, barred, settings
+                )
+                evidence.propagated_distrust = method.distrusted_through(
+                    overlap, web, periodic.foes, barred, settings
+                )
+                evidence.reputation = periodic.reputation
+            yield Scorer(method, evidence, settings)
+
+    def scorer(self, user: str, domain: str) -> Scorer:
+        return next(self.scorers(self.world.users.find(user), [domain]))
+
+    def _grouped(self, rows: pd.DataFrame) -> Iterator[tuple[np.ndarray, Scorer]]:
+        """The positions of each (user, domain)'s rows, with its scorer. Strangers share one."""
+        codes, ids = pd.factorize(rows["user"])
+        users = np.array([self.world.users.find(user) for user in ids.tolist()], int)[codes]
+        domains, names = pd.factorize(rows["domain"])
+        keys = users * len(names) + domains
+        order = np.argsort(keys, kind="stable")
+        edges = [*np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist(), len(keys)]
+        groups: dict[int, dict[str, np.ndarray]] = {}
+        names = names.tolist()
+        for at, key in enumerate(keys[order[edges[:-1]]].tolist()):
+            user, domain = divmod(key, len(names))
+            groups.setdefault(user, {})[names[domain]] = order[edges[at] : edges[at + 1]]
+        for user, targets in groups.items():
+            yield from zip(targets.values(), self.scorers(user, list(targets)), strict=True)
+
+    def predict(
+        self, pairs: pd.DataFrame, progress: Progress | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The prediction and the number of neighbours for each row of `user, domain, item`."""
+        items = np.full(len(pairs), -1)
+        for name, rows in pairs.groupby("domain", sort=False).indices.items():
+            if domain := self.world.domains.get(str(name)):
+                codes, ids = pd.factorize(pairs["item"].iloc[rows])
+                items[rows] = np.array([domain.items.find(item) for item in ids.tolist()])[codes]
+        prediction, support = np.empty(len(pairs)), np.zeros(len(pairs), np.int64)
+        for rows, scorer in self._grouped(pairs):
+            prediction[rows] = scorer.hood.base
+            known = rows[items[rows] >= 0]
+            prediction[known], support[known] = scorer.estimate(items[known])
+            if progress:
+                progress(len(rows), len(pairs))
+        return prediction, support
+
+    def top(
+        self,
+        queries: pd.DataFrame,
+        n: int,
+        context_of: Callable[[str], Context] = lambda user: Context(),
+        progress: Progress | None = None,
+    ) -> pd.DataFrame:
+        """The top-n for each row of `user, domain`, in the order of the rows."""
+        users, lists = queries["user"].tolist(), [[] for _ in range(len(queries))]
+        for rows, scorer in self._grouped(queries):
+            for row in rows.tolist():
+                items, *numbers = scorer.top(scorer.candidates(context_of(users[row]))[0], n)
+                picks = zip(scorer.domain.items.named(items), *(a.tolist() for a in numbers), strict=True)
+                lists[row] = [
+                    (users[row], scorer.domain.name, rank, item, prediction, score, support > 0)
+                    for rank, (item, prediction, score, support) in enumerate(picks, start=1)
+                ]
+            if progress:
+                progress(len(rows), len(queries))
+        columns = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
+        return pd.DataFrame([pick for picks in lists for pick in picks], columns=columns)

@@ -1,0 +1,104 @@
+"""Eq. 8 and 10: the base mean, plus the weighted vote of an item's k best raters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..domains.matrix import Rows
+from ..domains.settings import Settings
+from .best import EPSILON, in_order, key_of, offer
+from .compiled import kernel
+from .neighbourhood import Neighbourhood
+
+
+class Estimates(NamedTuple):
+    prediction: np.ndarray
+    """float64 (items,)"""
+    support: np.ndarray
+    """int64 (items,): how many neighbours took part. An item with none is not covered."""
+
+
+def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
+    domain, k = hood.evidence.domain, settings.neighbours
+    ratings, rank = domain.ratings, domain.users.rank
+    if len(items) * 4 > len(domain.items) > 100:
+        # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
+        users = np.flatnonzero(hood.weight > EPSILON)
+        users = users[in_order(users, hood.weight[users], rank)]
+        shift, support = _vote_by_neighbour(
+            users, hood.weight, ratings.by_user, ratings.means, len(domain.items), k
+        )
+        shift, support = shift[items], support[items]
+    else:
+        shift, support = _vote_by_item(items, hood.weight, ratings.by_item, ratings.means, rank, k)
+    if hood.stand_ins is not None and len(rest := np.flatnonzero(support == 0)):
+        shift[rest], support[rest] = _vote_by_item(
+            items[rest], hood.stand_ins, ratings.by_item, ratings.means, rank, k
+        )
+    return Estimates(hood.base + shift, support)
+
+
+@kernel
+def voters(
+    item: int, weight: np.ndarray, by_item: Rows, rank: np.ndarray, shortlist: np.ndarray
+) -> int:
+    """Put the item's best raters in a shortlist's payloads, as positions in `by_item`.
+
+    Returns how many there are.
+    """
+    size, k = np.int64(0), len(shortlist)
+    for at in range(by_item.start[item], by_item.start[item] + by_item.count[item]):
+        user = np.uint32(by_item.index[np.uint64(at)])
+        if weight[user] > EPSILON:
+            if by_item.count[item] <= k:  # no cut, so no need to compare
+                shortlist[size, 2] = at
+                size += 1
+            else:
+                key = key_of(weight[user])
+                if size < k or key >= shortlist[k - 1, 0]:
+                    size = offer(shortlist, size, key, rank[user], at)
+    return size
+
+
+@kernel
+def _vote_by_item(
+    items: np.ndarray,
+    weight: np.ndarray,
+    by_item: Rows,
+    means: np.ndarray,
+    rank: np.ndarray,
+    k: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    shift, support = np.zeros(len(items)), np.zeros(len(items), np.int64)
+    shortlist = np.empty((k, 3), np.int64)
+    for slot in range(len(items)):
+        size = voters(items[slot], weight, by_item, rank, shortlist)
+        total = weights = 0.0
+        for voter in range(size):
+            at = shortlist[voter, 2]
+            user = by_item.index[at]
+            total += weight[user] * (by_item.value[at] - means[user])
+            weights += weight[user]
+        if size:
+            shift[slot], support[slot] = total / weights, size
+    return shift, support
+
+
+@kernel
+def _vote_by_neighbour(
+    users: np.ndarray, weight: np.ndarray, by_user: Rows, means: np.ndarray, items: int, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same vote for every item. `users` come best first, so the first k to reach it count."""
+    shift, weights, support = np.zeros(items), np.zeros(items), np.zeros(items, np.int64)
+    for user in users:
+        share, mean = weight[user], means[user]
+        for at in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
+            item = np.uint32(by_user.index[np.uint64(at)])
+            if support[item] < k:
+                shift[item] += share * (by_user.value[np.uint64(at)] - mean)
+                weights[item] += share
+                support[item] += 1
+    for item in range(items):
+        if support[item]:
+            shift[item] /= weights[item]
+    return shift, support

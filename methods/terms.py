@@ -1,0 +1,101 @@
+"""Explain eq. 8 and 10: who voted on an item, with what weight, and whom distrust kept out."""
+
+import numpy as np
+
+from ..domains.matrix import Rows
+from ..domains.settings import Settings
+from ..domains.terms import CONTRIBUTION, KIND, MEAN, RATING, SLOT, USER, VIA, WEIGHT, Terms
+from .best import EPSILON
+from .compiled import kernel
+from .neighbourhood import Neighbourhood
+from .predict import voters
+
+KINDS = (
+    "similarity",
+    "stand-in",
+    "propagated trust",
+    "direct trust",
+    "propagated distrust",
+    "direct distrust",
+)
+
+
+def vote_terms(
+    hood: Neighbourhood, before: Neighbourhood, items: np.ndarray, settings: Settings
+) -> Terms:
+    """The terms of each item. `before` is the neighbourhood with the distrusted still in it."""
+    evidence, ratings = hood.evidence, hood.evidence.domain.ratings
+    domain_weights = evidence.domain_weights or {evidence.domain.name: 1.0}
+    domain_weights = {d: c for d, c in domain_weights.items() if d in evidence.similarities}
+    hops = max(evidence.propagated_trust.via.shape[1], 1)
+    nobody = np.zeros(len(hood.weight)) if hood.stand_ins is None else hood.stand_ins
+    table = _votes(
+        items,
+        (hood.weight, nobody, before.weight, nobody if before.stand_ins is None else before.stand_ins),
+        evidence.user,
+        ratings.by_item,
+        ratings.means,
+        evidence.domain.users.rank,
+        settings.neighbours,
+        VIA + hops + len(domain_weights),
+    )
+    users = table[:, USER].astype(np.int32)
+    sources = (
+        evidence.propagated_trust,
+        evidence.direct_trust,
+        evidence.propagated_distrust,
+        evidence.direct_distrust,
+    )
+    for kind, source in enumerate(sources, start=2):
+        if len(source):
+            _mark(table, source.find(users), source.via, kind, hops)
+    for column, name in enumerate(domain_weights, start=VIA + hops):
+        table[:, column] = evidence.similarities[name].of(users)
+    return Terms(hood.base, evidence.base_mean(settings)[1], KINDS, hops, domain_weights, table)
+
+
+@kernel
+def _mark(table: np.ndarray, found: np.ndarray, via: np.ndarray, kind: int, hops: int) -> None:
+    for row in range(len(table)):
+        if found[row] >= 0:
+            table[row, KIND] = kind
+            for hop in range(hops):
+                table[row, VIA + hop] = via[found[row], hop] if hop < via.shape[1] else -1
+
+
+@kernel
+def _votes(
+    items: np.ndarray,
+    weights: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    user: int,
+    by_item: Rows,
+    means: np.ndarray,
+    rank: np.ndarray,
+    k: int,
+    columns: int,
+) -> np.ndarray:
+    """`weights` holds the neighbours and the stand-ins, first after distrust and then before."""
+    room = 0
+    for item in items:
+        room += min(2 * k, by_item.count[item])
+    table, shortlist, rows = np.full((room, columns), -1.0), np.empty((k, 3), np.int64), 0
+    for slot in range(len(items)):
+        for stage in (0, 2):
+            stand_in = 0
+            size = voters(items[slot], weights[stage], by_item, rank, shortlist)
+            if size == 0:
+                stand_in = 1
+                size = voters(items[slot], weights[stage + 1], by_item, rank, shortlist)
+            weight, total = weights[stage + stand_in], 0.0
+            for at in shortlist[:size, 2]:
+                total += weight[by_item.index[at]]
+            for at in shortlist[:size, 2]:
+                other, rating = by_item.index[at], by_item.value[at]
+                if stage == 2 and (other == user or weights[stand_in][other] > EPSILON):
+                    continue  # not removed by distrust
+                row = table[rows]
+                row[SLOT], row[KIND], row[USER] = slot, stand_in, other
+                row[RATING], row[MEAN], row[WEIGHT] = rating, means[other], weight[other]
+                row[CONTRIBUTION] = 0 if stage else weight[other] * (rating - means[other]) / total
+                rows += 1
+    return table[:rows]

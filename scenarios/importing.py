@@ -1,0 +1,106 @@
+"""Bring tables into a world: which rows count, and what the user is told."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_128_hexdigest
+
+from ..domains.catalogue import Place
+from ..domains.errors import InputError, count
+from ..domains.world import World
+from ..storage import schema
+from ..storage.tables import Rows
+from .run import Run
+
+KEY = ["user", "domain", "item"]
+
+
+@dataclass
+class ImportSummary:
+    ratings: int = 0
+    users: int = 0
+    items: int = 0
+    """How many the catalogue file described."""
+    repeats: int = 0
+    """Ratings of a pair that was rated before, in the file or in the world."""
+    lines: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def check_domains(world: World, names: list[str]) -> None:
+    world.check_room(names)
+    spelling: dict[str, str] = {}
+    for name in [*world.domains, *names]:
+        if (other := spelling.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"The sub-domains {other!r} and {name!r} differ only in case.")
+    if "main container" in spelling:
+        raise InputError("The name 'main container' is kept for the platform.")
+
+
+def _about(rows: Rows, of: str) -> dict[str, object]:
+    """An import's event. It keeps the file's name, but not its path."""
+    hashes = pd.util.hash_pandas_object(rows.frame, index=False).to_numpy()
+    source = PurePath(rows.source).name.replace("The DataFrame", "a DataFrame")
+    digest = xxh3_128_hexdigest(hashes.tobytes())
+    return {"of": of, "rows": len(rows.frame), "source": source, "hash": digest}
+
+
+def import_places(run: Run, rows: Rows, summary: ImportSummary) -> None:
+    """A fact that the table has no column for stays as it was."""
+    frame, domains = rows.frame.copy(), run.system.world.domains
+    known = [
+        domains[domain].place(domains[domain].items.find(item)) if domain in domains else Place()
+        for domain, item in zip(frame["domain"], frame["item"], strict=True)
+    ]
+    for at, name in enumerate(Place._fields):
+        if name not in frame:
+            values = [place[at] for place in known]
+            frame[name] = values if Place()[at] == "" else np.array(values, float)
+    if len(frame):
+        event = run.happen("import", _about(rows, "items"), places=frame)
+        run.repository.add_frame(schema.catalogue, frame.assign(event=event.id))
+    summary.items = len(frame)
+    summary.lines += [f"Imported {count(len(frame), 'item')}{_by_domain(frame)}.", *rows.notes]
+
+
+def outdated(ratings: pd.DataFrame) -> np.ndarray:
+    """A mask of the rows that come after a rating of the same pair with a later time."""
+    mask = np.zeros(len(ratings), bool)
+    if ratings["time"].notna().any():
+        again = ratings.duplicated(KEY, keep=False).to_numpy()
+        repeats = ratings[again]
+        mask[again] = repeats["time"] < repeats.groupby(KEY, observed=True)["time"].cummax()
+    return mask
+
+
+def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
+    frame, repository = rows.frame, run.repository
+    about = _about(rows, "ratings")
+    if any(event.data["hash"] == about["hash"] for event in repository.events(kinds=["import"])):
+        summary.lines.append(f"Nothing changed: these {len(frame):,} ratings were imported before.")
+        return
+    earlier = repository.history()[[*KEY, "time"]]
+    both = pd.concat([earlier, frame[[*KEY, "time"]]], ignore_index=True) if len(earlier) else frame
+    stale = outdated(both)[len(earlier) :]
+    summary.repeats = int(both.duplicated(KEY).iloc[len(earlier) :].sum())
+    summary.ratings, summary.users = len(frame), int(frame["user"].nunique())
+    if len(frame):
+        event = run.happen("import", about, ratings=frame[~stale] if stale.any() else frame)
+        repository.add_frame(schema.ratings, frame.assign(event=event.id, outdated=stale))
+    if (latest := frame["time"].max()) > (repository.fact("latest rating") or -np.inf):
+        repository.set_fact("latest rating", int(latest))
+    by = f"by {count(summary.users, 'user')}{_by_domain(frame)}"
+    summary.lines.append(f"Imported {count(len(frame), 'rating')} {by}.")
+    if summary.repeats:
+        repeats = count(summary.repeats, "repeat")
+        summary.lines.append(f"{repeats} of a pair: the latest counts, and the history keeps all.")
+    summary.lines += rows.notes
+
+
+def _by_domain(frame: pd.DataFrame) -> str:
+    sizes = frame.groupby("domain", observed=True, sort=False).size()
+    return ": " + ", ".join(f"{name} {size:,}" for name, size in sizes.items()) if len(sizes) else ""

@@ -1,0 +1,216 @@
+"""A system and its record, kept in step."""
+
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+
+from ..agents.contents import Recommended
+from ..agents.platform.agent import Agent
+from ..agents.platform.message import Content, Delivery, Failure
+from ..agents.sniffer import LogRow, log_row
+from ..agents.system import System
+from ..domains.errors import AgentWarning, InputError
+from ..domains.events import Event, summary
+from ..domains.settings import Settings
+from ..storage import schema
+from ..storage.repository import Repository
+from ..storage.saved import SavedList
+from ..storage.snapshots import SECONDS_APART, Snapshot, load_snapshot
+
+_COMMIT_SECONDS = 0.25
+"""Rows that need not be durable at once wait no longer than this in a busy run."""
+
+
+def system_at(
+    repository: Repository, snapshot: Snapshot | None, plugins: Mapping[str, type[Agent]]
+) -> System:
+    """The system as a snapshot has it or, without one, as the run began."""
+    if snapshot:
+        return System.restored(snapshot.state, plugins)
+    start = repository.fact("start")
+    return System(Settings(**start["settings"]), start["seed"], start["time"], plugins)
+
+
+class Run:
+    """Every event goes through `happen`, so the record always holds what made the state."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        plugins: dict[str, type[Agent]],
+        system: System | None = None,
+    ) -> None:
+        self.repository, self.plugins = repository, plugins
+        self.recording = repository.database.write
+        self.batching = False
+        """While True, ratings too wait for the next regular commit."""
+        self.outcomes: dict[int, Content] = {}
+        """The latest thing that a user agent had to tell, by conversation."""
+        self._busy = self.closed = False
+        self._system: System | None = None
+        self._attach(system)
+
+    @property
+    def system(self) -> System:
+        if self.closed:
+            raise InputError("This simulation is closed.")
+        if self._system is None:
+            self._attach(None)
+        assert self._system
+        return self._system
+
+    def _attach(self, system: System | None) -> None:
+        """Take over a system, or rebuild it from the last snapshot and the events since."""
+        repository = self.repository
+        self._logged = repository.highest(schema.messages.c.seq)
+        self._named = repository.highest(schema.users.c.number + 1)
+        self._quiet = system is None
+        self._committed = time.monotonic()
+        self._work = 0.0
+        self._saved_at = (0, 0)
+        replay = system is None
+        if system is None:
+            snapshot = load_snapshot(repository.database.connection)
+            system = system_at(repository, snapshot, self.plugins)
+            self._saved_at = snapshot[:2] if snapshot else (0, 0)
+        self._system, platform = system, system.platform
+        platform.sniffer, platform.outcomes = self._sniff, self._hear
+        if replay:
+            events = map(repository.with_rows, repository.events(after=platform.last_event))
+            try:
+                for _ in system.replay(events):
+                    pass
+            except BaseException:
+                self._forget()
+                raise
+            # Changed code may have sent fewer messages than the log holds.
+            platform.delivered = max(platform.delivered, self._logged)
+            conversations = repository.highest(schema.messages.c.conversation)
+            platform.conversations = max(platform.conversations, conversations)
+
+    def _forget(self) -> None:
+        """Drop what memory holds beyond the record. The next use rebuilds it."""
+        self.repository.discard()
+        if self._system:
+            self._system.close()
+        self._system = None
+
+    @contextmanager
+    def change(self, durable: bool = True, snapshot: bool = False) -> Iterator[None]:
+        """Do all of something or, if it is cut short, none of it."""
+        if self._busy:
+            yield
+            return
+        self.system  # noqa: B018
+        began, self._busy = time.monotonic(), True
+        try:
+            yield
+            now = time.monotonic()
+            self._work += now - began
+            snapshot = self._work > SECONDS_APART or (snapshot and self._on_disk)
+            urgent = durable and not self.batching
+            if snapshot or urgent or now - self._committed > _COMMIT_SECONDS:
+                self.commit(snapshot)
+        except BaseException:
+            self._forget()
+            raise
+        finally:
+            self._busy = False
+
+    @property
+    def _on_disk(self) -> bool:
+        return self.repository.database.path is not None
+
+    def happen(
+        self,
+        kind: str,
+        data: dict[str, Any],
+        ratings: pd.DataFrame | None = None,
+        places: pd.DataFrame | None = None,
+    ) -> Event:
+        """Record an event and apply it. Call it inside `change`."""
+        platform = self.system.platform
+        event = Event(
+            platform.last_event + 1, platform.delivered, platform.now, self._quiet, kind, data,
+            ratings, places,
+        )  # fmt: skip
+        self.record(event)
+        self._quiet = False
+        self.system.apply(event)
+        return event
+
+    def record(self, event: Event) -> None:
+        self.repository.add_event(event, summary(event.kind, event.data))
+
+    def step(self) -> Delivery | None:
+        delivery = self.system.platform.step()
+        self._quiet = delivery is None
+        return delivery
+
+    def settle(self) -> None:
+        """Deliver messages until there is nothing left to do."""
+        step = self.system.platform.step
+        while step():
+            pass
+        self._quiet = True
+
+    def _sniff(self, delivery: Delivery) -> None:
+        if delivery.seq > self._logged:
+            assert self._system
+            if self.recording:
+                self.log(log_row(delivery, self._system.world.users))
+            content = delivery.message.content
+            if type(content) is Failure and content.traceback:
+                text = f"{delivery.message.sender} failed in message {delivery.message.cause}"
+                warnings.warn(f"{text}:\n{content.traceback}", AgentWarning, stacklevel=1)
+
+    def log(self, row: LogRow) -> None:
+        self.repository.waiting[schema.messages].append(row)
+
+    def _hear(self, outcome: Content) -> None:
+        assert self._system
+        platform = self._system.platform
+        if len(self.outcomes) > 1000:
+            del self.outcomes[next(iter(self.outcomes))]
+        self.outcomes[platform.conversation] = outcome
+        if isinstance(outcome, Recommended) and platform.delivered > self._logged:
+            revision = platform.world.revision
+            saved = SavedList(platform.delivered, platform.now, revision, outcome.answer, outcome.terms)
+            self.repository.waiting[schema.recommendations].append(saved.row())
+
+    def commit(self, snapshot: bool = False) -> None:
+        if not self.recording:
+            return self.repository.discard()
+        system, repository = self.system, self.repository
+        platform, users = system.platform, system.world.users.ids
+        repository.waiting[schema.users] += enumerate(users[self._named :], start=self._named)
+        position = platform.last_event, platform.delivered
+        state = Snapshot(*position, system.state()) if snapshot else None
+        try:
+            repository.commit(state, self._work)
+        except BaseException:
+            self._forget()
+            raise
+        self._named, self._committed = len(users), time.monotonic()
+        if snapshot:
+            self._work, self._saved_at = 0.0, position
+        return None
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        try:
+            if self._system and self.recording and self._on_disk:
+                platform = self._system.platform
+                self.repository.set_fact("closed", time.time())
+                self.commit()  # first, in case an agent of the user's holds what cannot be saved
+                if self._saved_at != (platform.last_event, platform.delivered):
+                    self.commit(snapshot=True)
+        finally:
+            self._forget()
+            self.closed = True
+            self.repository.close()

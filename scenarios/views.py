@@ -1,0 +1,241 @@
+"""Everything that can be read from a world without changing it."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..domains.answer import Answer
+from ..domains.catalogue import Place
+from ..domains.clock import local
+from ..domains.errors import InputError, unknown
+from ..domains.names import as_id
+from ..domains.settings import Settings
+from ..domains.world import World
+from ..methods.bulk import Bulk
+from ..methods.bundle import Method
+from ..methods.registry import TDCDCARS, method_named
+from ..methods.similarity import domain_correlation
+from ..storage.log import Log
+from ..storage.reader import Layout, Options, Source
+from ..storage.repository import Repository
+from ..storage.saved import saved_lists
+from ..storage.tables import PAIRS, QUERIES, read_queries
+from .run import Run
+
+MAX_LIST_LENGTH = 100_000
+
+
+def checked_length(n: Any) -> int:
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_LIST_LENGTH:
+        raise InputError(f"A list holds 1 to {MAX_LIST_LENGTH:,} items, not {n!r}.")
+    return int(n)
+
+
+class Views:
+    """The half of `Simulation` that only reads. None of it sends a message."""
+
+    run: Run
+
+    @property
+    def world(self) -> World:
+        return self.run.system.world
+
+    @property
+    def settings(self) -> Settings:
+        return self.run.system.platform.settings
+
+    @property
+    def now(self) -> datetime:
+        """The simulated time, in the world's zone."""
+        return local(self.run.system.platform.now, self.settings.timezone)
+
+    @property
+    def domains(self) -> list[str]:
+        return list(self.world.domains)
+
+    @property
+    def users(self) -> list[str]:
+        """Everyone who has joined or was imported, and has not left."""
+        away = self.run.system.platform.directory.away
+        return [user for user in self.world.users.ids if user not in away]
+
+    def _known(self, user: object) -> str:
+        name = as_id(user, "user")
+        if name not in self.world.users:
+            raise unknown("user", name, self.world.users.ids, "A new user has to join first.")
+        return name
+
+    def _method(self, name: str | None) -> Method:
+        return method_named(name or self.settings.method)
+
+    def _record(self) -> Repository:
+        self.run.commit()
+        return self.run.repository
+
+    def _bulk(self, method: str | None) -> Bulk:
+        return self.run.system.bulk(self._method(method))
+
+    def _queries(self, source: Source, layout: Layout, options: dict[str, Any]) -> pd.DataFrame:
+        try:
+            rows = read_queries(source, layout, Options(**options)).frame
+        except InputError as error:
+            if len(self.domains) != 1 or "no domain column" not in str(error):
+                raise
+            rows = read_queries(source, layout, Options(**options | {"domain": self.domains[0]})).frame
+        for domain in rows["domain"].unique():
+            self.world.refuse_misspelt(domain)
+        return rows
+
+    def predict(
+        self,
+        pairs: Source,
+        method: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """The table of `user, domain, item`, plus `prediction` and `covered`, in the same order."""
+        rows = self._queries(pairs, PAIRS, options)
+        prediction, support = self._bulk(method).predict(rows, progress)
+        whole = isinstance(pairs, pd.DataFrame) and len(pairs) == len(rows)
+        frame = pairs if isinstance(pairs, pd.DataFrame) and whole else rows.astype(str)
+        return frame.assign(prediction=prediction, covered=support > 0)
+
+    def recommend_many(
+        self,
+        queries: Source,
+        n: int = 10,
+        method: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """The list for each row of `user, domain`, within each user's standing context."""
+        rows = self._queries(queries, QUERIES, options)
+        for domain in rows["domain"].unique():
+            self.world.domain(domain)
+        system, now = self.run.system, self.now
+        return self._bulk(method).top(
+            rows, checked_length(n), lambda user: system.context_of(user).fixed(now), progress
+        )
+
+    def messages(self, **filters: Any) -> pd.DataFrame:
+        """The log. Filters: conversation, user, agent, domain, performative, text, since, …"""
+        return Log(self._record()).frame(**filters)
+
+    def neighbours(self, user: str, domain: str, method: str | None = None) -> pd.DataFrame:
+        """Everyone who stands in some relation to the user, by falling final weight."""
+        scorer = self._bulk(method).scorer(self._known(user), self.world.domain(domain).name)
+        evidence, names = scorer.hood.evidence, self.world.users
+        overlap = evidence.overlap(self.settings)
+        relations = (
+            evidence.overall,
+            evidence.propagated_trust,
+            evidence.propagated_distrust,
+            overlap,
+        )
+        users = np.unique(np.concatenate([relation.users for relation in relations]))
+        direct, far = evidence.direct_trust.of(users), evidence.propagated_trust
+        distrust = np.fmax(evidence.direct_distrust.of(users), evidence.propagated_distrust.of(users))
+        paths = {
+            other: " → ".join(names.named(path[path >= 0]))
+            for relation in (far, evidence.propagated_distrust)
+            for other, path in zip(relation.users.tolist(), relation.via, strict=False)
+        }
+        weight = np.append(scorer.hood.weight, 0)[np.minimum(users, len(scorer.hood.weight))]
+        frame = pd.DataFrame(
+            {
+                "user": names.named(users),
+                "weight": np.where(weight > 1e-9, weight, 0),
+                "similarity": evidence.local.of(users),
+                "overall_similarity": evidence.overall.of(users),
+                "direct_trust": scorer.method.raw_trust(overlap, self.settings).of(users),
+                "trusted_weight": np.where(np.isnan(direct), far.of(users), direct),
+                "distrusted": ~np.isnan(distrust),
+                "via": [paths.get(other, "") for other in users.tolist()],
+            }
+        )
+        order = np.lexsort((names.rank[users], -frame["weight"].round(9)))
+        return frame.iloc[order].reset_index(drop=True)
+
+    def _periodic(self, method: str | None) -> Bulk:
+        return self.run.system.bulk(method_named(method) if method else TDCDCARS)
+
+    def trust_edges(self, domain: str, method: str | None = None) -> pd.DataFrame:
+        """Every user's web of trust and foes, as of the last refresh."""
+        periodic = self._periodic(method).periodic[self.world.domain(domain).name]
+        names = np.array(self.world.users.ids, object)
+        frames = [
+            pd.DataFrame(
+                {
+                    "user": names[graph.owner],
+                    "other": names[graph.index],
+                    "relation": relation,
+                    "weight": graph.value,
+                }
+            )
+            for relation, graph in (("trust", periodic.webs), ("distrust", periodic.foes))
+        ]
+        return pd.concat(frames, ignore_index=True)
+
+    def reputation(self, method: str | None = None) -> pd.DataFrame:
+        """Inter-domain trust, O(u) of eq. 7, as of the last refresh."""
+        rows = [
+            (self.world.users.ids[user], value)
+            for periodic in list(self._periodic(method).periodic.values())[:1]
+            for user, value in zip(periodic.reputation.users, periodic.reputation.values, strict=True)
+        ]
+        return pd.DataFrame(sorted(rows), columns=["user", "inter_domain_trust"])
+
+    def domain_correlation(self) -> pd.DataFrame:
+        """cor(t,s) of eq. 2 as of the last refresh: a row for each target and source."""
+        held = {name: p.correlations for name, p in self._periodic(None).periodic.items()}
+        if len(held) == 1:  # no method needs it, so no agent keeps it
+            held = {n: {n: domain_correlation(d.ratings)} for n, d in self.world.domains.items()}
+        rows = [(t, s, held[t].get(s)) for t in sorted(held) for s in sorted(held)]
+        return pd.DataFrame(rows, columns=["target", "source", "cor"]).astype({"cor": float})
+
+    def ratings(self) -> pd.DataFrame:
+        """The ratings that count now, in the form that `import_ratings` reads."""
+        record = self._record()
+        columns = ["user", "domain", "item", "rating", "time", "tags"]
+        return Log(record).dated(record.current_ratings()[columns], "time")
+
+    def history(self) -> pd.DataFrame:
+        """Every rating and retraction (a rating of NaN), in order of arrival."""
+        return Log(self._record()).dated(self.run.repository.history(), "time")
+
+    def items(self, domain: str) -> pd.DataFrame:
+        """A sub-domain's items, with what the catalogue knows and their number of ratings."""
+        found = self.world.domain(domain)
+        at = np.flatnonzero(found.on_offer())
+        frame = pd.DataFrame([found.place(item) for item in at.tolist()], columns=list(Place._fields))
+        frame.insert(0, "item", found.items.named(at))
+        frame = frame.astype(dict.fromkeys(("latitude", "longitude", "cost"), float))
+        return frame.assign(ratings=found.ratings.by_item.count[at])
+
+    def saved_lists(self, user: str | None = None, domain: str | None = None) -> pd.DataFrame:
+        """Every saved list, a row an item. `current` is False once anything has changed since."""
+        revision, zone = self.world.revision, self.settings.timezone
+        rows = [
+            (
+                *(a.conversation, local(saved.time, zone), a.user, a.domain, a.method, rank),
+                *(pick.item, pick.prediction, pick.covered, self._is_current(saved, revision)),
+            )
+            for saved in saved_lists(self._record(), user=user and self._known(user), domain=domain)
+            for a in [saved.answer]
+            for rank, pick in enumerate(a.items, start=1)
+        ]
+        columns = "conversation time user domain method rank item prediction covered current"
+        return pd.DataFrame(rows, columns=columns.split())
+
+    def _is_current(self, saved: Any, revision: int) -> bool:
+        timeless = not saved.answer.context.at or saved.time == self.run.system.platform.now
+        return saved.revision == revision and timeless and not saved.answer.missing
+
+    def saved(self, conversation: int) -> Answer:
+        """The answer of a past conversation, as it was given."""
+        for saved in saved_lists(self._record(), conversation=conversation):
+            return saved.answer
+        raise InputError(f"Conversation {conversation} did not end in a list.")

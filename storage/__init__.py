@@ -1,0 +1,1 @@
+"""The SQLite repository, its migrations, queries of the log, and the reader of users' files."""

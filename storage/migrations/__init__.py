@@ -1,0 +1,1 @@
+"""Alembic migrations. `storage.database` runs them when it opens an older file."""

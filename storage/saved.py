@@ -1,0 +1,44 @@
+"""Saved lists, each with the terms that explain it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from sqlalchemy import select
+
+from ..domains.answer import Answer
+from ..domains.terms import Terms
+from .repository import Repository, Row
+from .schema import recommendations
+
+
+class SavedList(NamedTuple):
+    seq: int
+    time: int
+    revision: int
+    """The world's revision when it was made. It is current only while that stays the same."""
+    answer: Answer
+    terms: Terms
+
+    def row(self) -> Row:
+        answer, table = self.answer, self.terms.table
+        terms = vars(self.terms) | {"table": table.shape}
+        return (
+            answer.conversation, self.seq, self.time, answer.user, answer.domain, answer.method,
+            self.revision, orjson.dumps(answer.to_dict()).decode(), orjson.dumps(terms).decode(),
+            table.astype("<f8", copy=False).tobytes(),
+        )  # fmt: skip
+
+
+def _saved(row: Any) -> SavedList:
+    terms = orjson.loads(row.terms)
+    table = np.frombuffer(row.term_table, "<f8").reshape(terms["table"])
+    terms = Terms(**terms | {"table": table, "kinds": tuple(terms["kinds"])})
+    return SavedList(row.seq, row.time, row.revision, Answer.from_dict(orjson.loads(row.answer)), terms)
+
+
+def saved_lists(repository: Repository, last: int | None = None, **equal: Any) -> list[SavedList]:
+    """The lists with these values of conversation, user, domain or method, oldest first."""
+    query = select(recommendations).order_by(recommendations.c.conversation.desc()).limit(last)
+    query = query.filter_by(**{name: value for name, value in equal.items() if value is not None})
+    return [_saved(row) for row in repository.execute(query)][::-1]
