@@ -13,6 +13,7 @@ test: $(VENV)/installed-dev
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	@mkdir -p .venv/links && ln -sfn ../.. .venv/links/tourtrust
 	$(BIN)/pyright --pythonpath $(BIN)/python
 
 $(BIN)/pip:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..domains.answer import Answer
+from ..domains.answer import Answer, Standing
 from ..domains.context import Context
 from ..domains.errors import count
 from ..domains.matrix import Packed
@@ -16,7 +16,7 @@ Shown = dict[str, Any]
 
 def _such_as(shown: Shown, values: bool = True) -> str:
     """' (ben 0.92, chen 0.80, …)' for the best of some weights."""
-    top = list(shown["top"].items())[:3]
+    top = list(shown["top"].items())[:2]
     names = [f"{user} {value:.2f}" if values else user for user, value in top]
     return f" ({', '.join(names + ['…'] * (shown['count'] > len(top)))})" if top else ""
 
@@ -35,7 +35,9 @@ class Rated(Content):
     def sentence(self, shown: Shown) -> str:
         if self.rating is None:
             return f"{self.user} retracts the rating of {self.item}"
-        return f"{self.user} gives {self.item} a {self.rating:g}" + f" ({self.tags})" * bool(self.tags)
+        return f"{self.user} gives {self.item} a {self.rating:g}" + f" ({self.tags})" * bool(
+            self.tags
+        )
 
 
 class Recommend(Content):
@@ -45,6 +47,8 @@ class Recommend(Content):
     context: Context
     items: tuple[str, ...] | None = None
     """Score just these, even if they are rated or do not fit the context."""
+    why: str | None = None
+    """Answer with this item alone, and with where it stands in the full ranking."""
 
     def sentence(self, shown: Shown) -> str:
         wanted = f"Recommend {count(self.n, 'item')}" if self.items is None else "Score given items"
@@ -55,6 +59,7 @@ class Recommend(Content):
 class Recommended(Content):
     answer: Answer
     terms: Terms
+    standing: Standing | None = None
 
     def sentence(self, shown: Shown) -> str:
         picks = self.answer.items
@@ -83,7 +88,9 @@ class Similar(Content):
     def sentence(self, shown: Shown) -> str:
         if not self.ratings:
             return f"{self.user} has rated nothing here"
-        return f"{self.user}'s {count(self.ratings, 'rating')} compare with {_users(shown['similarity'])}"
+        return (
+            f"From {count(self.ratings, 'rating')}, a similarity to {_users(shown['similarity'])}"
+        )
 
 
 class WhichDomainsCount(Question):

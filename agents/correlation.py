@@ -23,7 +23,9 @@ class CorrelationAgent(DomainAgent):
         own = versions[self.domain.name]
         if not own or len(versions) == 1:  # alone, a sub-domain's weight cancels out of eq. 4
             return []
-        return [d for d, theirs in versions.items() if theirs and self.as_of.get(d) != (own, theirs)]
+        return [
+            d for d, theirs in versions.items() if theirs and self.as_of.get(d) != (own, theirs)
+        ]
 
     def tickers(self) -> dict[str, float]:
         needed = any(method.domain_weight for method in self.methods_in_use())

@@ -1,6 +1,6 @@
 """The Distrust agent: direct distrust at once; others' foes as of the last refresh."""
 
-from ..domains.matrix import Packed
+from ..domains.matrix import Graph
 from ..methods.registry import method_named
 from ..methods.weights import NOBODY, Weights
 from .contents import Barred, Distrusted, Question, WhoIsBarred, WhoIsDistrusted, WhoIsInTheWeb
@@ -10,7 +10,7 @@ from .platform.agent import Replies, handles
 
 class DistrustAgent(DomainAgent):
     def setup(self) -> None:
-        self.foes: dict[str, Packed] = {}
+        self.foes: dict[str, Graph] = {}
         self.as_of = 0
 
     def direct(self, query: Question) -> Weights:
@@ -31,7 +31,7 @@ class DistrustAgent(DomainAgent):
         query: WhoIsDistrusted = replies.request
         method, direct = method_named(query.method), self.direct(query)
         web = next((reply.members for reply in replies.received.values()), NOBODY)
-        foes = self.foes.get(method.graphs) or Packed.empty()
+        foes = self.foes.get(method.graphs) or Graph.empty()
         far = method.distrusted_through(self.overlap(query.user), web, foes, direct, self.settings)
         self.reply(Distrusted(query.user, direct, far, replies.missing))
 
@@ -41,6 +41,6 @@ class DistrustAgent(DomainAgent):
 
     def refresh(self) -> None:
         for name, graphs in self.fresh_graphs().items():
-            self.announce("distrust", name, self.foes.get(name) or Packed.empty(), graphs.foes)
+            self.announce("distrust", name, self.foes.get(name) or Graph.empty(), graphs.foes)
             self.foes[name] = graphs.foes
         self.as_of = self.domain.ratings.version

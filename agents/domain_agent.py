@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..domains.matrix import Packed
+from ..domains.matrix import Graph
 from ..domains.settings import Settings
 from ..domains.world import Domain
 from ..methods.bundle import Method
@@ -70,7 +70,7 @@ class DomainAgent(Agent):
             shared["graphs of"] = domain.ratings.version
         return shared["graphs"]
 
-    def announce(self, relation: str, graphs: str, before: Packed, after: Packed) -> None:
+    def announce(self, relation: str, graphs: str, before: Graph, after: Graph) -> None:
         """Tell this container's and the main container's subscribers what a refresh changed."""
         gained, lost = edges_gained(before, after), edges_gained(after, before)
         news = EdgesChanged(relation, graphs, len(after.index), gained, lost)

@@ -47,7 +47,9 @@ class OverallSimilarityAgent(DomainAgent):
         for agent, reply in replies.received.items():
             match reply:
                 case Similar():
-                    evidence.add_domain(domain_of(agent), reply.similarity, reply.total, reply.ratings)
+                    evidence.add_domain(
+                        domain_of(agent), reply.similarity, reply.total, reply.ratings
+                    )
                 case DomainWeights():
                     evidence.domain_weights = reply.weights
                 case Trusted():
@@ -66,7 +68,12 @@ class OverallSimilarityAgent(DomainAgent):
             items, removed = scorer.candidates(request.context)
         else:
             items, removed = np.array([self.domain.items.number[i] for i in request.items], int), {}
-        ranked = scorer.top(items, request.n)
+        if request.why is None:
+            ranked, standing = scorer.top(items, request.n), None
+        else:
+            item = self.domain.items.number[request.why]
+            ranked = scorer.top(np.array([item]), 1)
+            standing = scorer.standing(item, items, request.context)
         missing: dict[str, str] = {}
         for agent, reply in replies.received.items():
             for other, why in getattr(reply, "missing", {}).items():
@@ -83,7 +90,7 @@ class OverallSimilarityAgent(DomainAgent):
             removed=removed,
             missing=missing | replies.missing,
         )
-        self.reply(Recommended(answer, scorer.terms(ranked.items)))
+        self.reply(Recommended(answer, scorer.terms(ranked.items), standing))
 
     def _picks(self, ranked: Ranked, context: Context) -> tuple[Pick, ...]:
         domain, items = self.domain, ranked.items

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ..domains.answer import Answer
 from ..domains.context import Context
-from ..domains.matrix import Packed
+from ..domains.matrix import Graph, Packed
 from ..domains.names import Names
 from ..domains.records import field_names
 from ..domains.terms import CONTRIBUTION, KIND, SLOT, USER, Terms
@@ -88,7 +88,8 @@ def _packed(packed: Packed, users: Names, whole: bool) -> dict[str, Any]:
     keys = users.keys[packed.owner] * _ODD + packed.index.astype(np.uint64)
     shown: dict[str, Any] = {"count": len(keys), "hash": _hash(keys, packed.value)}
     if whole or len(keys) <= SMALL:
-        rows = users.named(packed.owner), packed.index.tolist(), packed.value.round(9).tolist()
+        others = users.named(packed.index) if type(packed) is Graph else packed.index.tolist()
+        rows = users.named(packed.owner), others, packed.value.round(9).tolist()
         shown["entries"] = [list(row) for row in zip(*rows, strict=True)]
     return shown
 
@@ -122,6 +123,7 @@ _SHOW: dict[type, Callable[[Any, Names, bool], Any]] = {
     Weights: _weights,
     Edges: _edges,
     Packed: _packed,
+    Graph: _packed,
     Terms: _terms,
     Answer: _answer,
     Context: lambda context, users, whole: readable(context.given(), users),

@@ -39,7 +39,7 @@ def log_row(delivery: Delivery, users: Names) -> LogRow:
     text = orjson.dumps(shown)
     # A traceback holds paths and line numbers, which differ between equal runs.
     hashed = content.reason.encode() if type(content) is Failure else text
-    return LogRow(
+    return LogRow._make((
         seq, time, conversation, performative, sender, receiver, *references, status,
         type(content).__name__, content.sentence(shown), text.decode(), xxh3_64_hexdigest(hashed),
-    )  # fmt: skip
+    ))  # fmt: skip

@@ -92,6 +92,11 @@ class System:
         agent.begin()
         return agent
 
+    @property
+    def replaced(self) -> list[str]:
+        """The stock agents that the user's own have replaced. Bulk scoring would pass them by."""
+        return [name for name in self.custom if _role_of(name) in ROLES]
+
     def context_of(self, user: str) -> Context:
         return getattr(self.platform.agents.get(f"user:{user}"), "context", None) or Context()
 
@@ -114,7 +119,9 @@ class System:
                 for role in ("correlation", "trust", "distrust")
                 for key, value in self.platform.agents[f"{role}@{name}"].memory().items()
             }
-            graphs = {key: held.get(key, {}).get(method.graphs) for key in ("webs", "foes", "reputation")}
+            graphs = {
+                key: held.get(key, {}).get(method.graphs) for key in ("webs", "foes", "reputation")
+            }
             graphs = {key: value for key, value in graphs.items() if value is not None}
             periodic[name] = Periodic(held.get("correlations", {}), **graphs)
         return Bulk(self.world, method, settings, periodic)
@@ -125,34 +132,43 @@ class System:
         """Let an event happen. The messages that it causes wait to be delivered."""
         self.platform.last_event = event.id
         if event.kind == "import":
-            self._import(event)
+            self._import(event.data["of"], event.rows)
         else:
             getattr(self, f"_on_{event.kind}")(**event.data)
-        if event.kind not in ("query", "advance", "refresh"):
+        if event.kind not in ("query", "advance", "refresh", "note"):
             self.world.revision += 1
 
     def is_time_for(self, event: Event) -> bool:
         """Whether a replay has reached the point at which a recorded event happened."""
-        return not self.platform.wake() if event.quiet else self.platform.delivered >= event.after
+        platform = self.platform
+        if event.quiet or platform.delivered < event.after:
+            return not platform.wake()
+        if event.time > platform.now:
+            platform.wake()
+        return True
 
     def replay(self, events: Iterable[Event]) -> Iterator[Delivery]:
         """Apply recorded events, each in its place, and finish the work that they cause."""
         for event in events:
             while not self.is_time_for(event) and (delivery := self.platform.step()):
                 yield delivery
-            if event.time > self.platform.now:
-                self.platform.wake()
             self.apply(event)
         yield from iter(self.platform.step, None)
 
-    def _import(self, event: Event) -> None:
-        if event.places is not None:
-            self.world.add_places(event.places)
-        if event.ratings is not None and len(event.ratings):
-            self.world.add_ratings(event.ratings)
+    def _import(self, of: str, rows: Any) -> None:
+        if of == "items":
+            self.world.add_places(rows)
+        elif of == "statements":
+            self.world.add_statements(rows)
+        else:
+            self.world.add_ratings(rows[~rows["outdated"]])
         self._open_containers()
-        if event.ratings is not None:
+        if of != "items":
             self._on_refresh()
+
+    def _on_state(self, user: str, other: str, weight: float) -> None:
+        users = self.world.users
+        self.world.stated.put(users.add(user), users.add(other), weight or None)
 
     def _on_domain(self, domain: str) -> None:
         self.world.add_domain(domain)
@@ -204,6 +220,9 @@ class System:
             if old:  # the newcomer takes over what it knows how to hold
                 vars(new).update((k, v) for k, v in old.memory().items() if k in vars(new))
 
+    def _on_note(self, text: str) -> None:
+        """A mark on the run's time line. It changes nothing."""
+
     def _on_suspend(self, name: str) -> None:
         self.platform.suspended.add(name)
 
@@ -217,10 +236,10 @@ class System:
         self.platform.faults.clear()
 
     def _on_drop(self) -> None:
-        self.platform.doomed = self.platform.wake()
+        self.platform.doomed = self.platform.next_is_exposed()
 
     def _on_alter(self, content: Any) -> None:
-        if self.platform.wake():
+        if self.platform.next_is_exposed():
             self.platform.alter_next(unpack(content))
 
     def _on_inject(self, performative: str, sender: str, receiver: str, content: Any) -> None:

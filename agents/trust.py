@@ -1,6 +1,6 @@
 """The Trust agent: direct trust at once; others' webs and O(u) as of the last refresh."""
 
-from ..domains.matrix import Packed
+from ..domains.matrix import Graph
 from ..methods.registry import method_named
 from ..methods.trust import inter_domain_trust
 from ..methods.weights import NOBODY, Weights
@@ -23,10 +23,11 @@ class TrustAgent(DomainAgent):
 
     def setup(self) -> None:
         # The inner dicts have an entry for each set of graphs in use: see Method.graphs.
-        self.webs: dict[str, Packed] = {}
+        self.webs: dict[str, Graph] = {}
         self.reputation: dict[str, Weights] = {}
         self.received: dict[str, TrustReceived] = {}
         """O_d(u) for each sub-domain, this one included."""
+        self.refreshes = self.work = 0
 
     def direct(self, query: Question) -> tuple[Weights, Weights]:
         """Everyone whom the user trusts directly, and the web of trust among them."""
@@ -47,7 +48,7 @@ class TrustAgent(DomainAgent):
         query: WhoIsTrusted = replies.request
         method, (direct, web) = method_named(query.method), self.direct(query)
         barred = next((reply.users for reply in replies.received.values()), NOBODY)
-        webs = self.webs.get(method.graphs) or Packed.empty()
+        webs = self.webs.get(method.graphs) or Graph.empty()
         far = method.trusted_through(self.overlap(query.user), web, webs, barred, self.settings)
         reputation = self.reputation.get(method.graphs, NOBODY)
         self.reply(Trusted(query.user, direct, far, reputation, replies.missing))
@@ -65,8 +66,10 @@ class TrustAgent(DomainAgent):
         if self.domain.name in stale:
             fresh = self.fresh_graphs()
             for name, graphs in fresh.items():
-                self.announce("trust", name, self.webs.get(name) or Packed.empty(), graphs.webs)
+                self.announce("trust", name, self.webs.get(name) or Graph.empty(), graphs.webs)
                 self.webs[name] = graphs.webs
+                self.work += graphs.work
+            self.refreshes += 1
             received = {name: graphs.received for name, graphs in fresh.items()}
             self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)
         others = [agent for agent in self.elsewhere("trust") if domain_of(agent) in stale]

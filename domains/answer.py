@@ -31,6 +31,17 @@ class Pick(NamedTuple):
 
 
 @record
+class Standing(NamedTuple):
+    """Where one item stands for a query."""
+
+    rank: int | None
+    """None if it was not a candidate."""
+    candidates: int
+    excluded: tuple[str, ...]
+    """Why not: already rated, closed, too far, too dear."""
+
+
+@record
 @dataclass(frozen=True, repr=False)
 class Answer:
     conversation: int
@@ -57,9 +68,13 @@ class Answer:
         return self.items[position]
 
     @property
+    def absences(self) -> list[str]:
+        return [f"Answered without {agent}: {why}." for agent, why in self.missing.items()]
+
+    @property
     def notes(self) -> list[str]:
         """Why the list is short, and who is missing from it."""
-        notes = [f"Answered without {agent}: {why}." for agent, why in self.missing.items()]
+        notes = self.absences
         if len(self.items) < self.n:
             cuts = ", ".join(f"{number:,} {why}" for why, number in self.removed.items() if number)
             found = f"Only {len(self.items)}" if self.items else "None"

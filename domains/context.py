@@ -11,7 +11,7 @@ import numpy as np
 
 from .catalogue import Catalogue
 from .clock import read_time
-from .errors import InputError
+from .errors import InputError, unknown
 from .records import record
 
 
@@ -39,7 +39,9 @@ def as_tags(tags: str | Mapping[str, Any] | Iterable[str] | None) -> str:
     if isinstance(tags, Mapping):
         tags = [f"{name}={value}" for name, value in tags.items()]
     parts = re.split("[;,|]", tags if isinstance(tags, str) else ";".join(tags or ()))
-    return ";".join(sorted({re.sub(r"\s*=\s*", "=", part.strip().lower()) for part in parts} - {""}))
+    return ";".join(
+        sorted({re.sub(r"\s*=\s*", "=", part.strip().lower()) for part in parts} - {""})
+    )
 
 
 @record
@@ -54,9 +56,16 @@ class Context:
 
     @classmethod
     def checked(
-        cls, near: Any = None, within_km: Any = None, at: Any = None, budget: Any = None
+        cls,
+        near: Any = None,
+        within_km: Any = None,
+        at: Any = None,
+        budget: Any = None,
+        **rest: Any,
     ) -> "Context":
         """A context from values as a user gives them."""
+        for name in rest:
+            raise unknown("context option", name, list(vars(cls())))
         if at is not None:
             read_time(at, datetime.now(UTC))
         return cls(
@@ -93,22 +102,24 @@ class Context:
             parts.append(f"costing at most {self.budget:,g}")
         return ", ".join(parts)
 
-    def fitting(self, items: np.ndarray, catalogue: Catalogue) -> tuple[np.ndarray, dict[str, int]]:
-        """The items that pass, and how many each filter removed in turn. Unknown facts pass."""
-        removed: dict[str, int] = {}
-
-        def without(reason: str, fails: np.ndarray) -> np.ndarray:
-            removed[reason] = int(fails.sum())
-            return items[~fails]
-
+    def failures(self, items: np.ndarray, catalogue: Catalogue) -> dict[str, np.ndarray]:
+        """For each filter that is on, a mask of the items that fail it. Unknown facts pass."""
+        fails = {}
         if self.at:
-            closed = catalogue.open_at(items, datetime.fromisoformat(self.at)) == 0
-            items = without("closed", closed)
+            fails["closed"] = catalogue.open_at(items, datetime.fromisoformat(self.at)) == 0
         if self.near and self.within_km is not None:
-            items = without("too far", catalogue.distance_km(items, self.near) > self.within_km)
+            fails["too far"] = catalogue.distance_km(items, self.near) > self.within_km
         if self.budget is not None:
-            items = without("too dear", catalogue.columns.cost[items] > self.budget)
-        return items, removed
+            fails["too dear"] = catalogue.columns.cost[items] > self.budget
+        return fails
+
+    def fitting(self, items: np.ndarray, catalogue: Catalogue) -> tuple[np.ndarray, dict[str, int]]:
+        """The items that pass, and how many each filter removed in turn."""
+        removed, passing = {}, np.ones(len(items), bool)
+        for reason, fails in self.failures(items, catalogue).items():
+            removed[reason] = int((fails & passing).sum())
+            passing &= ~fails
+        return items[passing] if removed else items, removed
 
     def unchecked(self, items: np.ndarray, catalogue: Catalogue) -> list[tuple[str, ...]]:
         """For each item, the facts that a filter needed and the catalogue lacks."""

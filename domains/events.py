@@ -15,9 +15,8 @@ class Event(NamedTuple):
     """Whether the agents had finished all their work. False if it came between two steps."""
     kind: str
     data: dict[str, Any]
-    ratings: "pd.DataFrame | None" = None
-    """The rows that an import brought; so is `places`."""
-    places: "pd.DataFrame | None" = None
+    rows: "pd.DataFrame | None" = None
+    """What an import brought. `data["of"]` says what they are: ratings, items or statements."""
 
 
 def summary(kind: str, data: dict[str, Any]) -> str:
@@ -25,6 +24,11 @@ def summary(kind: str, data: dict[str, Any]) -> str:
     match kind:
         case "rate" if data["rating"] is None:
             return "{user} retracts the rating of {item} in {domain}".format(**data)
+        case "state":
+            verb = (
+                "trusts" if data["weight"] > 0 else "distrusts" if data["weight"] else "lets go of"
+            )
+            return f"{data['user']} {verb} {data['other']}"
         case "settings":
             return "Set " + ", ".join(f"{name}={value}" for name, value in data["changes"].items())
         case "fault":
@@ -44,6 +48,7 @@ _SENTENCES = {
     "refresh": "A refresh is called for",
     "use": "The method {method} comes into use",
     "agent": "{plugin} starts as {name}",
+    "note": "{text}",
     "suspend": "{name} is suspended",
     "resume": "{name} resumes",
     "mend": "Messages are no longer dropped or delayed",

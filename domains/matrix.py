@@ -1,7 +1,7 @@
 """A sparse rating matrix that takes a new rating without being rebuilt."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -38,7 +38,7 @@ class Packed:
     value: np.ndarray
 
     @classmethod
-    def empty(cls) -> "Packed":
+    def empty(cls) -> Self:
         return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
 
     @property
@@ -52,6 +52,11 @@ class Packed:
     def owner(self) -> np.ndarray:
         """The row of each entry."""
         return np.repeat(np.arange(len(self.count), dtype=np.int32), self.count)
+
+
+@record
+class Graph(Packed):
+    """Rows by user, whose indices are users too."""
 
 
 def _grown(array: np.ndarray, size: int) -> np.ndarray:

@@ -22,6 +22,10 @@ class Terms:
     base_is: str
     kinds: tuple[str, ...]
     """What the numbers in the KIND column stand for."""
+    sources: tuple[str, ...]
+    """For each kind, where its weight comes from. {path}, {via} and {domains} are filled in."""
+    formula: str
+    scale: tuple[float, ...]
     hops: int
     """How many columns from VIA on hold the users on a path."""
     domain_weights: dict[str, float]

@@ -20,9 +20,9 @@ MAX_DOMAINS = 200
 class Domain:
     """One sub-domain's items and ratings. This is all the data that its agents can see."""
 
-    def __init__(self, name: str, users: Names) -> None:
+    def __init__(self, name: str, users: Names, stated: RatingMatrix) -> None:
         self.name = name
-        self.users = users
+        self.users, self.stated = users, stated  # about users, so the same in every sub-domain
         self.items = Names()
         self.ratings = RatingMatrix()
         self.catalogue = Catalogue()
@@ -64,6 +64,8 @@ class World:
     def __init__(self, users: Iterable[str] = ()) -> None:
         self.users = Names(users)
         self.domains: dict[str, Domain] = {}
+        self.stated = RatingMatrix()
+        """What users say of each other, as users by users: above 0 is trust, and below distrust."""
         self.revision = 0
         """Rises with anything that could change an answer, and so dates the saved lists."""
 
@@ -74,7 +76,7 @@ class World:
 
     def add_domain(self, name: str) -> Domain:
         if name not in self.domains:
-            self.domains[name] = Domain(name, self.users)
+            self.domains[name] = Domain(name, self.users, self.stated)
         return self.domains[name]
 
     def check_room(self, names: Iterable[str]) -> None:
@@ -99,10 +101,18 @@ class World:
             items = domain.add_items(rows["item"])
             domain.catalogue.update(zip(items, map(Place._make, facts), strict=True))
 
+    def _numbered(self, users: pd.Series) -> np.ndarray:
+        codes, ids = pd.factorize(users)
+        return np.array([self.users.add(user) for user in ids.tolist()], np.int32)[codes]
+
+    def add_statements(self, stated: pd.DataFrame) -> None:
+        """Take rows of `user, other, weight`."""
+        users, others = self._numbered(stated["user"]), self._numbered(stated["other"])
+        self.stated.put_many(users, others, stated["weight"].to_numpy(float))
+
     def add_ratings(self, ratings: pd.DataFrame) -> None:
         """Take rows of `user, domain, item, rating`. Of several for one pair, the last counts."""
-        codes, ids = pd.factorize(ratings["user"])
-        users = np.array([self.users.add(user) for user in ids.tolist()], np.int32)[codes]
+        users = self._numbered(ratings["user"])
         domains, names = pd.factorize(ratings["domain"])
         for code, name in enumerate(names):
             domain, here = self.add_domain(name), domains == code
@@ -112,12 +122,14 @@ class World:
 
     def state(self) -> dict[str, Any]:
         domains = [[name, domain.state()] for name, domain in self.domains.items()]
-        return {"users": list(self.users.ids), "domains": domains, "revision": self.revision}
+        users, stated = list(self.users.ids), pack(self.stated.packed())
+        return {"users": users, "stated": stated, "domains": domains, "revision": self.revision}
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "World":
         world = cls(state["users"])
         world.revision = state["revision"]
+        world.stated.load(unpack(state["stated"]), len(world.users))
         for name, saved in state["domains"]:
             world.add_domain(name).restore(saved)
         return world

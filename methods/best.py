@@ -5,7 +5,7 @@ A shortlist is an int64 array of shape (k, 3), best first. Each row is (key, tie
 
 import numpy as np
 
-from .compiled import kernel
+from .compiled import Int, kernel
 
 EPSILON = 1e-9
 """Positive means above this, and "at least θ" means at least θ minus this."""
@@ -17,7 +17,7 @@ def key_of(value: float) -> int:
 
 
 @kernel
-def offer(shortlist: np.ndarray, size: int, key: int, tie: int, payload: int) -> int:
+def offer(shortlist: np.ndarray, size: Int, key: Int, tie: Int, payload: Int) -> Int:
     """Put an entry in its place among `size` others, if it earns one. The lower tie wins.
 
     Returns the new size.

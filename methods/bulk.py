@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..domains.context import Context
-from ..domains.matrix import Packed
+from ..domains.matrix import Graph
 from ..domains.settings import Settings
 from ..domains.world import Domain, World
 from .bundle import Method, Scorer
@@ -17,8 +17,10 @@ from .similarity import domain_correlation, item_centred
 from .trust import inter_domain_trust
 from .weights import NOBODY, Weights
 
+LIST_COLUMNS = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
+
 Progress = Callable[[int, int], None]
-"""Called with the number of rows just finished, and the total."""
+"""Called with the work done, and the total."""
 
 
 @dataclass
@@ -26,8 +28,8 @@ class Periodic:
     """What the agents of one sub-domain hold as of the last refresh."""
 
     correlations: dict[str, float | None] = field(default_factory=dict)
-    webs: Packed = field(default_factory=Packed.empty)
-    foes: Packed = field(default_factory=Packed.empty)
+    webs: Graph = field(default_factory=Graph.empty)
+    foes: Graph = field(default_factory=Graph.empty)
     reputation: Weights = NOBODY
 
 
@@ -46,7 +48,9 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Per
         graphs = {domain.name: method.refresh(domain, settings) for domain in domains}
         reputation = inter_domain_trust(graph.received for graph in graphs.values())
         for name, graph in graphs.items():
-            periodic[name] = Periodic(periodic[name].correlations, graph.webs, graph.foes, reputation)
+            periodic[name] = Periodic(
+                periodic[name].correlations, graph.webs, graph.foes, reputation
+            )
     return periodic
 
 
@@ -70,7 +74,9 @@ class Bulk:
         overlaps = {name: Overlap(domains[name], user, settings.scale) for name in needed}
         similar = {name: method.similar(overlap, settings) for name, overlap in overlaps.items()}
         for target in targets:
-            evidence = Evidence(domains.get(target) or Domain(target, self.world.users), user)
+            evidence = Evidence(
+                domains.get(target) or Domain(target, self.world.users, self.world.stated), user
+            )
             periodic = self.periodic.get(target) or Periodic()
             for name in similar:
                 if method.domain_weight or name == target:
@@ -93,21 +99,35 @@ class Bulk:
     def scorer(self, user: str, domain: str) -> Scorer:
         return next(self.scorers(self.world.users.find(user), [domain]))
 
-    def _grouped(self, rows: pd.DataFrame) -> Iterator[tuple[np.ndarray, Scorer]]:
+    def estimate(self, user: str, domain: str, item: str) -> tuple[float, bool]:
+        scorer = self.scorer(user, domain)
+        if item not in scorer.domain.items:
+            return scorer.hood.base, False
+        prediction, support = scorer.estimate(np.array([scorer.domain.items.find(item)]))
+        return float(prediction[0]), bool(support[0])
+
+    def _grouped(
+        self, rows: pd.DataFrame, progress: Progress | None
+    ) -> Iterator[tuple[np.ndarray, Scorer]]:
         """The positions of each (user, domain)'s rows, with its scorer. Strangers share one."""
         codes, ids = pd.factorize(rows["user"])
         users = np.array([self.world.users.find(user) for user in ids.tolist()], int)[codes]
         domains, names = pd.factorize(rows["domain"])
         keys = users * len(names) + domains
         order = np.argsort(keys, kind="stable")
-        edges = [*np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist(), len(keys)]
+        edges = [
+            *np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist(),
+            len(keys),
+        ]
         groups: dict[int, dict[str, np.ndarray]] = {}
         names = names.tolist()
         for at, key in enumerate(keys[order[edges[:-1]]].tolist()):
             user, domain = divmod(key, len(names))
             groups.setdefault(user, {})[names[domain]] = order[edges[at] : edges[at + 1]]
-        for user, targets in groups.items():
+        for done, (user, targets) in enumerate(groups.items(), start=1):
             yield from zip(targets.values(), self.scorers(user, list(targets)), strict=True)
+            if progress:
+                progress(done, len(groups))
 
     def predict(
         self, pairs: pd.DataFrame, progress: Progress | None = None
@@ -119,12 +139,10 @@ class Bulk:
                 codes, ids = pd.factorize(pairs["item"].iloc[rows])
                 items[rows] = np.array([domain.items.find(item) for item in ids.tolist()])[codes]
         prediction, support = np.empty(len(pairs)), np.zeros(len(pairs), np.int64)
-        for rows, scorer in self._grouped(pairs):
+        for rows, scorer in self._grouped(pairs, progress):
             prediction[rows] = scorer.hood.base
             known = rows[items[rows] >= 0]
             prediction[known], support[known] = scorer.estimate(items[known])
-            if progress:
-                progress(len(rows), len(pairs))
         return prediction, support
 
     def top(
@@ -136,15 +154,14 @@ class Bulk:
     ) -> pd.DataFrame:
         """The top-n for each row of `user, domain`, in the order of the rows."""
         users, lists = queries["user"].tolist(), [[] for _ in range(len(queries))]
-        for rows, scorer in self._grouped(queries):
+        for rows, scorer in self._grouped(queries, progress):
             for row in rows.tolist():
                 items, *numbers = scorer.top(scorer.candidates(context_of(users[row]))[0], n)
-                picks = zip(scorer.domain.items.named(items), *(a.tolist() for a in numbers), strict=True)
+                picks = zip(
+                    scorer.domain.items.named(items), *(a.tolist() for a in numbers), strict=True
+                )
                 lists[row] = [
                     (users[row], scorer.domain.name, rank, item, prediction, score, support > 0)
                     for rank, (item, prediction, score, support) in enumerate(picks, start=1)
                 ]
-            if progress:
-                progress(len(rows), len(queries))
-        columns = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
-        return pd.DataFrame([pick for picks in lists for pick in picks], columns=columns)
+        return pd.DataFrame([pick for picks in lists for pick in picks], columns=LIST_COLUMNS)

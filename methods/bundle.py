@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..domains.answer import Standing
 from ..domains.context import Context
 from ..domains.errors import InputError
-from ..domains.matrix import Packed
+from ..domains.matrix import Graph
 from ..domains.settings import Settings
 from ..domains.terms import Terms
 from ..domains.world import Domain
@@ -45,7 +46,7 @@ class Method:
     similarity: Measure | None = None
     domain_weight: Callable[[Mapping[str, float | None], str], dict[str, float]] | None = None
     trust: Measure | None = None
-    propagation: Callable[[Overlap, Weights, Packed, Weights, Settings], Weights] | None = None
+    propagation: Callable[[Overlap, Weights, Graph, Weights, Settings], Weights] | None = None
     distrust: Measure | None = None
     weigh: Callable[[Evidence, Settings], Neighbourhood] = weigh
     predict: Callable[[Neighbourhood, np.ndarray, Settings], Estimates] = predict
@@ -93,14 +94,14 @@ class Method:
         return Weights(*at_least(overlap.users, values, EPSILON))
 
     def trusted_through(
-        self, overlap: Overlap, web: Weights, webs: Packed, distrusted: Weights, settings: Settings
+        self, overlap: Overlap, web: Weights, webs: Graph, distrusted: Weights, settings: Settings
     ) -> Weights:
         if self.propagation is None or settings.depth < 2 or not len(web):
             return NOBODY
         return self.propagation(overlap, web, webs, distrusted, settings)
 
     def distrusted_through(
-        self, overlap: Overlap, web: Weights, foes: Packed, distrusted: Weights, settings: Settings
+        self, overlap: Overlap, web: Weights, foes: Graph, distrusted: Weights, settings: Settings
     ) -> Weights:
         if not (self.distrust and self.propagation) or settings.depth < 2 or not len(web):
             return NOBODY
@@ -133,6 +134,17 @@ class Scorer:
         score = self.method.rank(self.hood, items, estimates, self.settings)
         at = top_n(items, score, support, self.domain.items.rank, n)
         return Ranked(items[at], prediction[at], score[at], support[at])
+
+    def standing(self, item: int, candidates: np.ndarray, context: Context) -> Standing:
+        if item in candidates:
+            n = 100
+            while item not in (listed := self.top(candidates, n).items):
+                n *= 4
+            return Standing(listed.tolist().index(item) + 1, len(candidates), ())
+        rated = item in self.domain.ratings.by_user.row(self.hood.evidence.user)[0]
+        failed = context.failures(np.array([item]), self.domain.catalogue)
+        reasons = ["already rated"] * rated + [why for why, fails in failed.items() if fails[0]]
+        return Standing(None, len(candidates), tuple(reasons or ["not on offer"]))
 
     def terms(self, items: np.ndarray) -> Terms:
         return self.method.explain(self.hood, self.before_distrust, items, self.settings)

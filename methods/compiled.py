@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import config, event
 from platformdirs import user_cache_dir
 from xxhash import xxh3_64_hexdigest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_config: Any = numba.config
+Int = Any
+"""An integer in a kernel: Python's or one of numpy's."""
+
+_config: Any = config
 
 
 def _cache_folder() -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..domains.matrix import Packed, Rows
+from ..domains.matrix import Graph, Rows
 from ..domains.settings import Settings
 from .compiled import kernel
 from .overlap import CPCC, Overlap, cpcc_term
@@ -24,7 +24,7 @@ def direct_distrust(overlap: Overlap, settings: Settings) -> np.ndarray:
     return -overlap.sums[:, CPCC]
 
 
-def propagated_distrust(overlap: Overlap, web: Weights, foes: Packed, direct: Weights) -> Weights:
+def propagated_distrust(overlap: Overlap, web: Weights, foes: Graph, direct: Weights) -> Weights:
     """The foes of those in a's web whom a does not distrust, if they share no item with a."""
     size = len(overlap.domain.ratings.means)
     friends = web.users[direct.find(web.users) < 0]

@@ -43,6 +43,18 @@ class Evidence:
         return self.similarities.get(self.domain.name, NOBODY)
 
     @cached_property
+    def stated_distrust(self) -> Weights:
+        others, weights = self.domain.stated.by_user.row(self.user)
+        return Weights(others[weights < 0], -weights[weights < 0]) if len(others) else NOBODY
+
+    @property
+    def distrust(self) -> tuple[Weights, Weights, Weights]:
+        return self.propagated_distrust, self.direct_distrust, self.stated_distrust
+
+    def distrusts(self, users: np.ndarray) -> np.ndarray:
+        return np.any([relation.find(users) >= 0 for relation in self.distrust], axis=0)
+
+    @cached_property
     def overall(self) -> Weights:
         """w(a,u). Without domain weights, only the target counts."""
         return overall_similarity(self.similarities, self.domain_weights or {self.domain.name: 1})
@@ -54,7 +66,9 @@ class Evidence:
         if self.elsewhere[1]:
             return self.elsewhere[0] / self.elsewhere[1], "own mean in the other sub-domains"
         mean = self.domain.ratings.mean()
-        return (settings.scale.mid, "middle of the scale") if mean is None else (mean, "mean of all")
+        return (
+            (settings.scale.mid, "middle of the scale") if mean is None else (mean, "mean of all")
+        )
 
 
 @dataclass
@@ -86,7 +100,7 @@ def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
 def without_distrusted(hood: Neighbourhood) -> Neighbourhood:
     """Eq. 10: distrust overrides trust and similarity. Nobody is their own neighbour either."""
     evidence = hood.evidence
-    distrusted = [evidence.direct_distrust.users, evidence.propagated_distrust.users]
+    distrusted = [relation.users for relation in evidence.distrust]
 
     def cleared(weight: np.ndarray) -> np.ndarray:
         weight = weight.copy()

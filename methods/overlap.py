@@ -8,7 +8,7 @@ import numpy as np
 from ..domains.matrix import Rows
 from ..domains.scale import Scale
 from ..domains.world import Domain
-from .compiled import kernel
+from .compiled import Int, kernel
 
 # The columns of a row of sums. The first four are Pearson's.
 COUNT, CROSS, MINE, THEIRS, AGREEMENT, CPCC = range(6)
@@ -27,7 +27,7 @@ def cpcc_term(mine: float, theirs: float, mid: float) -> float:
 
 
 @kernel
-def add_pearson(sums: np.ndarray, row: int, mine: float, theirs: float) -> None:
+def add_pearson(sums: np.ndarray, row: Int, mine: float, theirs: float) -> None:
     """Add one pair of centred ratings to the sums of eq. 1 and 3."""
     sums[row, COUNT] += 1
     sums[row, CROSS] += mine * theirs

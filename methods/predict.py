@@ -7,7 +7,7 @@ import numpy as np
 from ..domains.matrix import Rows
 from ..domains.settings import Settings
 from .best import EPSILON, in_order, key_of, offer
-from .compiled import kernel
+from .compiled import Int, kernel
 from .neighbourhood import Neighbourhood
 
 
@@ -41,7 +41,7 @@ def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estim
 @kernel
 def voters(
     item: int, weight: np.ndarray, by_item: Rows, rank: np.ndarray, shortlist: np.ndarray
-) -> int:
+) -> Int:
     """Put the item's best raters in a shortlist's payloads, as positions in `by_item`.
 
     Returns how many there are.

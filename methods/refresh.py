@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..domains.matrix import Packed, Rows
+from ..domains.matrix import Graph, Rows
 from ..domains.records import record
 from ..domains.settings import Settings
 from ..domains.world import Domain
@@ -17,11 +17,13 @@ from .weights import Weights
 @record
 @dataclass(frozen=True, eq=False)
 class Graphs:
-    webs: Packed
+    webs: Graph
     """web(u) for every user, best first, with the direct trust in each member."""
-    foes: Packed
+    foes: Graph
     received: Weights
     """O_d(u)"""
+    work: int
+    """How many pairs of ratings were compared."""
 
 
 def paper_graphs(domain: Domain, settings: Settings) -> Graphs:
@@ -37,11 +39,15 @@ def paper_graphs(domain: Domain, settings: Settings) -> Graphs:
         settings.web_size,
     )
     webs, foes = (
-        Packed(count, member[: count.sum()].copy(), value[: count.sum()].copy())
+        Graph(count, member[: count.sum()].copy(), value[: count.sum()].copy())
         for count, member, value in zip(counts, members, values, strict=True)
     )
     users = np.flatnonzero(~np.isnan(received)).astype(np.int32)
-    return Graphs(webs, foes, Weights(users, received[users]))
+    return Graphs(webs, foes, Weights(users, received[users]), co_rating_pairs(domain))
+
+
+def co_rating_pairs(domain: Domain) -> int:
+    return int((domain.ratings.by_item.count.astype(np.int64) ** 2).sum())
 
 
 @kernel
@@ -107,7 +113,7 @@ class Edges:
         return len(self.source)
 
 
-def edges_gained(before: Packed, after: Packed) -> Edges:
+def edges_gained(before: Graph, after: Graph) -> Edges:
     size = max(len(before.count), len(after.count))
     new = _absent(after.rows, before.rows, size)
     return Edges(after.owner[new], after.index[new])

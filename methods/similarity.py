@@ -78,7 +78,7 @@ def domain_correlation(target: RatingMatrix, source: Packed | None = None) -> fl
     other = item_centred(target) if source is None else source
     width = int(other.index.max(initial=0)) + 1
     total, defined = _item_similarities(target.by_item, other.rows, width, source is None)
-    return total / defined if defined else None
+    return float(total / defined) if defined else None
 
 
 def domain_weight(correlations: Mapping[str, float | None], target: str) -> dict[str, float]:
@@ -87,7 +87,9 @@ def domain_weight(correlations: Mapping[str, float | None], target: str) -> dict
     return {target: 1.0} | weights
 
 
-def overall_similarity(similarities: Mapping[str, Weights], weights: Mapping[str, float]) -> Weights:
+def overall_similarity(
+    similarities: Mapping[str, Weights], weights: Mapping[str, float]
+) -> Weights:
     """Eq. 4: w(a,u), the weighted mean of sim(a,u) over the sub-domains where it is defined."""
     parts = [(sim, weights[name]) for name, sim in similarities.items() if weights.get(name)]
     parts = [(sim, weight) for sim, weight in parts if len(sim)]

@@ -10,13 +10,17 @@ from .compiled import kernel
 from .neighbourhood import Neighbourhood
 from .predict import voters
 
-KINDS = (
-    "similarity",
-    "stand-in",
-    "propagated trust",
-    "direct trust",
-    "propagated distrust",
-    "direct distrust",
+SOURCES = {
+    "similarity": "similarity (eq. 1, 4): {domains}",
+    "stand-in": "stands in, by inter-domain trust (eq. 7)",
+    "propagated trust": "propagated trust: {path}",
+    "direct trust": "direct trust (eq. 5, 6)",
+    "propagated distrust": "a foe of {via}, who is in the web of trust",
+    "direct distrust": "their shared ratings lie on opposite sides of the middle (eq. 9)",
+    "stated distrust": "the user said so",
+}
+FORMULA = (
+    "Eq. 8 and 10: each neighbour adds weight × (rating − their mean) / the sum of the weights."
 )
 
 
@@ -31,7 +35,12 @@ def vote_terms(
     nobody = np.zeros(len(hood.weight)) if hood.stand_ins is None else hood.stand_ins
     table = _votes(
         items,
-        (hood.weight, nobody, before.weight, nobody if before.stand_ins is None else before.stand_ins),
+        (
+            hood.weight,
+            nobody,
+            before.weight,
+            nobody if before.stand_ins is None else before.stand_ins,
+        ),
         evidence.user,
         ratings.by_item,
         ratings.means,
@@ -40,18 +49,23 @@ def vote_terms(
         VIA + hops + len(domain_weights),
     )
     users = table[:, USER].astype(np.int32)
-    sources = (
-        evidence.propagated_trust,
-        evidence.direct_trust,
-        evidence.propagated_distrust,
-        evidence.direct_distrust,
-    )
+    sources = (evidence.propagated_trust, evidence.direct_trust, *evidence.distrust)
     for kind, source in enumerate(sources, start=2):
         if len(source):
             _mark(table, source.find(users), source.via, kind, hops)
     for column, name in enumerate(domain_weights, start=VIA + hops):
         table[:, column] = evidence.similarities[name].of(users)
-    return Terms(hood.base, evidence.base_mean(settings)[1], KINDS, hops, domain_weights, table)
+    return Terms(
+        hood.base,
+        evidence.base_mean(settings)[1],
+        tuple(SOURCES),
+        tuple(SOURCES.values()),
+        FORMULA,
+        (*settings.scale,),
+        hops,
+        domain_weights,
+        table,
+    )
 
 
 @kernel

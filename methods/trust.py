@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..domains.matrix import Packed, Rows
+from ..domains.matrix import Graph, Rows
 from ..domains.settings import Settings
 from .best import EPSILON, best
 from .compiled import kernel
@@ -26,13 +26,20 @@ def web_of_trust(overlap: Overlap, trust: np.ndarray, settings: Settings) -> Wei
 
 
 def propagated_trust(
-    overlap: Overlap, web: Weights, webs: Packed, distrusted: Weights, settings: Settings
+    overlap: Overlap, web: Weights, webs: Graph, distrusted: Weights, settings: Settings
 ) -> Weights:
     """Trust in users who share no item: the best product along a path of webs, if it reaches θ."""
     size = len(overlap.domain.ratings.means)
     floor = max(settings.trust_threshold - EPSILON, EPSILON)
     found = _best_paths(
-        overlap.user, web.users, web.values, webs.rows, distrusted.users, size, settings.depth, floor
+        overlap.user,
+        web.users,
+        web.values,
+        webs.rows,
+        distrusted.users,
+        size,
+        settings.depth,
+        floor,
     )
     paths = Weights(*found)
     return paths.where(strangers(paths.users, overlap.users, overlap.user, size))

@@ -27,7 +27,9 @@ class Weights:
 
     def where(self, keep: np.ndarray) -> "Weights":
         """The entries picked by a mask or by positions."""
-        return Weights(self.users[keep], self.values[keep], self.via[keep] if self.via.size else self.via)
+        return Weights(
+            self.users[keep], self.values[keep], self.via[keep] if self.via.size else self.via
+        )
 
     def find(self, users: np.ndarray) -> np.ndarray:
         """The position of each of `users`, or -1."""

@@ -10,7 +10,6 @@ from xxhash import xxh3_128_hexdigest
 from ..domains.catalogue import Place
 from ..domains.errors import InputError, count
 from ..domains.world import World
-from ..storage import schema
 from ..storage.tables import Rows
 from .run import Run
 
@@ -61,10 +60,29 @@ def import_places(run: Run, rows: Rows, summary: ImportSummary) -> None:
             values = [place[at] for place in known]
             frame[name] = values if Place()[at] == "" else np.array(values, float)
     if len(frame):
-        event = run.happen("import", _about(rows, "items"), places=frame)
-        run.repository.add_frame(schema.catalogue, frame.assign(event=event.id))
+        run.happen("import", _about(rows, "items"), frame)
     summary.items = len(frame)
     summary.lines += [f"Imported {count(len(frame), 'item')}{_by_domain(frame)}.", *rows.notes]
+
+
+def _seen_before(run: Run, rows: Rows, of: str, summary: ImportSummary) -> bool:
+    digest = _about(rows, of)["hash"]
+    seen = any(event.data["hash"] == digest for event in run.repository.events(kinds=["import"]))
+    if seen:
+        summary.lines.append(
+            f"Nothing changed: these {len(rows.frame):,} {of} were imported before."
+        )
+    return seen
+
+
+def import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
+    if _seen_before(run, rows, "statements", summary):
+        return
+    weight = rows.frame["weight"]
+    if len(weight):
+        run.happen("import", _about(rows, "statements"), rows.frame)
+    trust, distrust = count(int((weight > 0).sum()), "statement"), (weight < 0).sum()
+    summary.lines += [f"Imported {trust} of trust, and {distrust:,} of distrust.", *rows.notes]
 
 
 def outdated(ratings: pd.DataFrame) -> np.ndarray:
@@ -79,9 +97,7 @@ def outdated(ratings: pd.DataFrame) -> np.ndarray:
 
 def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
     frame, repository = rows.frame, run.repository
-    about = _about(rows, "ratings")
-    if any(event.data["hash"] == about["hash"] for event in repository.events(kinds=["import"])):
-        summary.lines.append(f"Nothing changed: these {len(frame):,} ratings were imported before.")
+    if _seen_before(run, rows, "ratings", summary):
         return
     earlier = repository.history()[[*KEY, "time"]]
     both = pd.concat([earlier, frame[[*KEY, "time"]]], ignore_index=True) if len(earlier) else frame
@@ -89,10 +105,7 @@ def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
     summary.repeats = int(both.duplicated(KEY).iloc[len(earlier) :].sum())
     summary.ratings, summary.users = len(frame), int(frame["user"].nunique())
     if len(frame):
-        event = run.happen("import", about, ratings=frame[~stale] if stale.any() else frame)
-        repository.add_frame(schema.ratings, frame.assign(event=event.id, outdated=stale))
-    if (latest := frame["time"].max()) > (repository.fact("latest rating") or -np.inf):
-        repository.set_fact("latest rating", int(latest))
+        run.happen("import", _about(rows, "ratings"), frame.assign(outdated=stale))
     by = f"by {count(summary.users, 'user')}{_by_domain(frame)}"
     summary.lines.append(f"Imported {count(len(frame), 'rating')} {by}.")
     if summary.repeats:
@@ -103,4 +116,6 @@ def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
 
 def _by_domain(frame: pd.DataFrame) -> str:
     sizes = frame.groupby("domain", observed=True, sort=False).size()
-    return ": " + ", ".join(f"{name} {size:,}" for name, size in sizes.items()) if len(sizes) else ""
+    return (
+        ": " + ", ".join(f"{name} {size:,}" for name, size in sizes.items()) if len(sizes) else ""
+    )

@@ -11,7 +11,7 @@ import pandas as pd
 from ..agents.contents import Recommended
 from ..agents.platform.agent import Agent
 from ..agents.platform.message import Content, Delivery, Failure
-from ..agents.sniffer import LogRow, log_row
+from ..agents.sniffer import log_row
 from ..agents.system import System
 from ..domains.errors import AgentWarning, InputError
 from ..domains.events import Event, summary
@@ -125,26 +125,25 @@ class Run:
     def _on_disk(self) -> bool:
         return self.repository.database.path is not None
 
-    def happen(
-        self,
-        kind: str,
-        data: dict[str, Any],
-        ratings: pd.DataFrame | None = None,
-        places: pd.DataFrame | None = None,
-    ) -> Event:
+    def happen(self, kind: str, data: dict[str, Any], rows: pd.DataFrame | None = None) -> Event:
         """Record an event and apply it. Call it inside `change`."""
         platform = self.system.platform
         event = Event(
-            platform.last_event + 1, platform.delivered, platform.now, self._quiet, kind, data,
-            ratings, places,
+            platform.last_event + 1, platform.delivered, platform.now, self._quiet, kind, data, rows
         )  # fmt: skip
-        self.record(event)
+        self.repository.add_event(event, summary(kind, data))
         self._quiet = False
         self.system.apply(event)
+        if kind == "settings":  # for readers of the file, who load no system
+            self.repository.set_fact("settings", platform.settings.model_dump())
         return event
 
-    def record(self, event: Event) -> None:
-        self.repository.add_event(event, summary(event.kind, event.data))
+    def repeat(self, event: Event) -> None:
+        """Let an event of another run happen at the same point in this one."""
+        while not self.system.is_time_for(event):
+            self.step()
+        self._quiet = event.quiet
+        self.happen(event.kind, event.data, event.rows)
 
     def step(self) -> Delivery | None:
         delivery = self.system.platform.step()
@@ -162,14 +161,12 @@ class Run:
         if delivery.seq > self._logged:
             assert self._system
             if self.recording:
-                self.log(log_row(delivery, self._system.world.users))
+                row = log_row(delivery, self._system.world.users)
+                self.repository.waiting[schema.messages].append(row)
             content = delivery.message.content
             if type(content) is Failure and content.traceback:
                 text = f"{delivery.message.sender} failed in message {delivery.message.cause}"
                 warnings.warn(f"{text}:\n{content.traceback}", AgentWarning, stacklevel=1)
-
-    def log(self, row: LogRow) -> None:
-        self.repository.waiting[schema.messages].append(row)
 
     def _hear(self, outcome: Content) -> None:
         assert self._system
@@ -179,7 +176,9 @@ class Run:
         self.outcomes[platform.conversation] = outcome
         if isinstance(outcome, Recommended) and platform.delivered > self._logged:
             revision = platform.world.revision
-            saved = SavedList(platform.delivered, platform.now, revision, outcome.answer, outcome.terms)
+            saved = SavedList(
+                platform.delivered, platform.now, revision, outcome.answer, outcome.terms
+            )
             self.repository.waiting[schema.recommendations].append(saved.row())
 
     def commit(self, snapshot: bool = False) -> None:

@@ -2,55 +2,35 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
+from ..agents.by_messages import ByMessages
 from ..domains.answer import Answer
 from ..domains.catalogue import Place
 from ..domains.clock import local
-from ..domains.errors import InputError, unknown
-from ..domains.names import as_id
-from ..domains.settings import Settings
-from ..domains.world import World
 from ..methods.bulk import Bulk
-from ..methods.bundle import Method
 from ..methods.registry import TDCDCARS, method_named
 from ..methods.similarity import domain_correlation
-from ..storage.log import Log
+from ..storage.explained import saved_list
+from ..storage.log import TOTALS, Log
 from ..storage.reader import Layout, Options, Source
-from ..storage.repository import Repository
 from ..storage.saved import saved_lists
+from ..storage.spreadsheet import write_csv
 from ..storage.tables import PAIRS, QUERIES, read_queries
-from .run import Run
-
-MAX_LIST_LENGTH = 100_000
+from .checks import Checks, checked_length
 
 
-def checked_length(n: Any) -> int:
-    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_LIST_LENGTH:
-        raise InputError(f"A list holds 1 to {MAX_LIST_LENGTH:,} items, not {n!r}.")
-    return int(n)
-
-
-class Views:
-    """The half of `Simulation` that only reads. None of it sends a message."""
-
-    run: Run
-
-    @property
-    def world(self) -> World:
-        return self.run.system.world
-
-    @property
-    def settings(self) -> Settings:
-        return self.run.system.platform.settings
+class Views(Checks):
+    """The part of `Simulation` that only reads. The debugger offers it too."""
 
     @property
     def now(self) -> datetime:
         """The simulated time, in the world's zone."""
-        return local(self.run.system.platform.now, self.settings.timezone)
+        return local(self.system.platform.now, self.settings.timezone)
 
     @property
     def domains(self) -> list[str]:
@@ -59,32 +39,22 @@ class Views:
     @property
     def users(self) -> list[str]:
         """Everyone who has joined or was imported, and has not left."""
-        away = self.run.system.platform.directory.away
+        away = self.system.platform.directory.away
         return [user for user in self.world.users.ids if user not in away]
 
-    def _known(self, user: object) -> str:
-        name = as_id(user, "user")
-        if name not in self.world.users:
-            raise unknown("user", name, self.world.users.ids, "A new user has to join first.")
-        return name
-
-    def _method(self, name: str | None) -> Method:
-        return method_named(name or self.settings.method)
-
-    def _record(self) -> Repository:
-        self.run.commit()
-        return self.run.repository
+    def is_present(self, user: str) -> bool:
+        return user in self.world.users and user not in self.system.platform.directory.away
 
     def _bulk(self, method: str | None) -> Bulk:
-        return self.run.system.bulk(self._method(method))
+        return self.system.bulk(self._method(method))
+
+    def _scoring(self, method: str | None) -> Bulk | ByMessages:
+        system = self.system
+        return ByMessages(system, self._method(method)) if system.replaced else self._bulk(method)
 
     def _queries(self, source: Source, layout: Layout, options: dict[str, Any]) -> pd.DataFrame:
-        try:
-            rows = read_queries(source, layout, Options(**options)).frame
-        except InputError as error:
-            if len(self.domains) != 1 or "no domain column" not in str(error):
-                raise
-            rows = read_queries(source, layout, Options(**options | {"domain": self.domains[0]})).frame
+        only = self.domains[0] if len(self.domains) == 1 else None
+        rows = read_queries(source, layout, Options(**options), only).frame
         for domain in rows["domain"].unique():
             self.world.refuse_misspelt(domain)
         return rows
@@ -98,7 +68,7 @@ class Views:
     ) -> pd.DataFrame:
         """The table of `user, domain, item`, plus `prediction` and `covered`, in the same order."""
         rows = self._queries(pairs, PAIRS, options)
-        prediction, support = self._bulk(method).predict(rows, progress)
+        prediction, support = self._scoring(method).predict(rows, progress)
         whole = isinstance(pairs, pd.DataFrame) and len(pairs) == len(rows)
         frame = pairs if isinstance(pairs, pd.DataFrame) and whole else rows.astype(str)
         return frame.assign(prediction=prediction, covered=support > 0)
@@ -115,8 +85,8 @@ class Views:
         rows = self._queries(queries, QUERIES, options)
         for domain in rows["domain"].unique():
             self.world.domain(domain)
-        system, now = self.run.system, self.now
-        return self._bulk(method).top(
+        system, now = self.system, self.now
+        return self._scoring(method).top(
             rows, checked_length(n), lambda user: system.context_of(user).fixed(now), progress
         )
 
@@ -124,20 +94,24 @@ class Views:
         """The log. Filters: conversation, user, agent, domain, performative, text, since, …"""
         return Log(self._record()).frame(**filters)
 
+    def conversations(self, **filters: Any) -> pd.DataFrame:
+        """A row for each conversation that holds a message which matches the filters."""
+        log = Log(self._record())
+        return log.dated(log.repository.frame(log.conversations(log.where(**filters))), "time")
+
+    def message_totals(self, **filters: Any) -> pd.DataFrame:
+        """How many of the matching messages each agent sent and received."""
+        log = Log(self._record())
+        return pd.DataFrame(log.totals(log.where(**filters)), columns=list(TOTALS))
+
     def neighbours(self, user: str, domain: str, method: str | None = None) -> pd.DataFrame:
         """Everyone who stands in some relation to the user, by falling final weight."""
         scorer = self._bulk(method).scorer(self._known(user), self.world.domain(domain).name)
         evidence, names = scorer.hood.evidence, self.world.users
         overlap = evidence.overlap(self.settings)
-        relations = (
-            evidence.overall,
-            evidence.propagated_trust,
-            evidence.propagated_distrust,
-            overlap,
-        )
+        relations = (evidence.overall, evidence.propagated_trust, *evidence.distrust, overlap)
         users = np.unique(np.concatenate([relation.users for relation in relations]))
         direct, far = evidence.direct_trust.of(users), evidence.propagated_trust
-        distrust = np.fmax(evidence.direct_distrust.of(users), evidence.propagated_distrust.of(users))
         paths = {
             other: " → ".join(names.named(path[path >= 0]))
             for relation in (far, evidence.propagated_distrust)
@@ -152,7 +126,7 @@ class Views:
                 "overall_similarity": evidence.overall.of(users),
                 "direct_trust": scorer.method.raw_trust(overlap, self.settings).of(users),
                 "trusted_weight": np.where(np.isnan(direct), far.of(users), direct),
-                "distrusted": ~np.isnan(distrust),
+                "distrusted": evidence.distrusts(users),
                 "via": [paths.get(other, "") for other in users.tolist()],
             }
         )
@@ -160,7 +134,7 @@ class Views:
         return frame.iloc[order].reset_index(drop=True)
 
     def _periodic(self, method: str | None) -> Bulk:
-        return self.run.system.bulk(method_named(method) if method else TDCDCARS)
+        return self.system.bulk(method_named(method) if method else TDCDCARS)
 
     def trust_edges(self, domain: str, method: str | None = None) -> pd.DataFrame:
         """Every user's web of trust and foes, as of the last refresh."""
@@ -179,12 +153,28 @@ class Views:
         ]
         return pd.concat(frames, ignore_index=True)
 
+    def export_trust(self, target: str | Path | IO[str], method: str | None = None) -> None:
+        """Write every sub-domain's `trust_edges`: as GraphML if the name ends so, or as CSV."""
+        frames = [self.trust_edges(name, method).assign(domain=name) for name in self.domains]
+        columns = ["domain", "user", "other", "relation", "weight"]
+        edges = pd.concat(frames)[columns] if frames else pd.DataFrame(columns=columns)
+        if isinstance(target, str | Path) and str(target).endswith(".graphml"):
+            import networkx as nx
+
+            nx.write_graphml(
+                nx.from_pandas_edgelist(edges, "user", "other", True, nx.MultiDiGraph), target
+            )
+        else:
+            write_csv(edges, target)
+
     def reputation(self, method: str | None = None) -> pd.DataFrame:
         """Inter-domain trust, O(u) of eq. 7, as of the last refresh."""
         rows = [
             (self.world.users.ids[user], value)
             for periodic in list(self._periodic(method).periodic.values())[:1]
-            for user, value in zip(periodic.reputation.users, periodic.reputation.values, strict=True)
+            for user, value in zip(
+                periodic.reputation.users, periodic.reputation.values, strict=True
+            )
         ]
         return pd.DataFrame(sorted(rows), columns=["user", "inter_domain_trust"])
 
@@ -199,18 +189,20 @@ class Views:
     def ratings(self) -> pd.DataFrame:
         """The ratings that count now, in the form that `import_ratings` reads."""
         record = self._record()
-        columns = ["user", "domain", "item", "rating", "time", "tags"]
-        return Log(record).dated(record.current_ratings()[columns], "time")
+        return Log(record).dated(record.current_ratings(), "time")
 
     def history(self) -> pd.DataFrame:
         """Every rating and retraction (a rating of NaN), in order of arrival."""
-        return Log(self._record()).dated(self.run.repository.history(), "time")
+        record = self._record()
+        return Log(record).dated(record.history(), "time")
 
     def items(self, domain: str) -> pd.DataFrame:
         """A sub-domain's items, with what the catalogue knows and their number of ratings."""
         found = self.world.domain(domain)
         at = np.flatnonzero(found.on_offer())
-        frame = pd.DataFrame([found.place(item) for item in at.tolist()], columns=list(Place._fields))
+        frame = pd.DataFrame(
+            [found.place(item) for item in at.tolist()], columns=list(Place._fields)
+        )
         frame.insert(0, "item", found.items.named(at))
         frame = frame.astype(dict.fromkeys(("latitude", "longitude", "cost"), float))
         return frame.assign(ratings=found.ratings.by_item.count[at])
@@ -231,11 +223,9 @@ class Views:
         return pd.DataFrame(rows, columns=columns.split())
 
     def _is_current(self, saved: Any, revision: int) -> bool:
-        timeless = not saved.answer.context.at or saved.time == self.run.system.platform.now
+        timeless = not saved.answer.context.at or saved.time == self.system.platform.now
         return saved.revision == revision and timeless and not saved.answer.missing
 
     def saved(self, conversation: int) -> Answer:
         """The answer of a past conversation, as it was given."""
-        for saved in saved_lists(self._record(), conversation=conversation):
-            return saved.answer
-        raise InputError(f"Conversation {conversation} did not end in a list.")
+        return saved_list(self._record(), conversation).answer

@@ -144,7 +144,10 @@ def _day_first(table: Table, text: pd.Series, codes: np.ndarray) -> bool:
     if said or (first > 12).any() or (second > 12).any() or dotted:
         bad, why = (second if day_first else first) > 12, "has day and month the other way round"
     else:
-        bad, why = first != second, "could be day/month or month/day; pass --dates dmy or --dates mdy"
+        bad, why = (
+            first != second,
+            "could be day/month or month/day; pass --dates dmy or --dates mdy",
+        )
     table.complain(np.isin(codes, parts.index[bad]), "time", why)
     return bool(day_first)
 
@@ -157,14 +160,18 @@ def _dates(table: Table, text: pd.Series, codes: np.ndarray, zone: str) -> np.nd
     dated = text.str.contains(r"\d{4}").to_numpy(bool) | year_last  # or today's would be assumed
     for absolute in (False, True):
         for form, first in (("ISO8601", False), ("mixed", False), ("mixed", True)):
-            rows = dated & np.isnan(found) & (offset == absolute) & ((year_last & day_first) == first)
+            rows = (
+                dated & np.isnan(found) & (offset == absolute) & ((year_last & day_first) == first)
+            )
             if rows.any():
                 with warnings.catch_warnings(action="ignore"):
                     parsed = pd.to_datetime(
                         text[rows], format=form, dayfirst=first, utc=True, errors="coerce"
                     )
                 moments = pd.DatetimeIndex(parsed)
-                found[rows] = _milliseconds(moments if absolute else moments.tz_localize(None), zone)
+                found[rows] = _milliseconds(
+                    moments if absolute else moments.tz_localize(None), zone
+                )
     return found
 
 

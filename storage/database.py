@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -102,7 +102,9 @@ class Database:
         try:
             lock.acquire()
         except Timeout:
-            raise InputError(f"Another process is writing to {self.path}. Try again later.") from None
+            raise InputError(
+                f"Another process is writing to {self.path}. Try again later."
+            ) from None
         self._lock = lock
         _OPEN_HERE.add(real)
 
@@ -170,6 +172,8 @@ class Database:
             self._engine = None
         if self._lock:
             _OPEN_HERE.discard(Path(self._lock.lock_file.removesuffix(".lock")))
+            with suppress(OSError):  # filelock notices if its file is removed while it waits
+                Path(self._lock.lock_file).unlink()
             self._lock.release()
             self._lock = None
 

@@ -1,11 +1,12 @@
 """Queries of the message log. They need no agents, so they work on a run made by other code."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import orjson
-from sqlalchemy import ColumnElement, and_, func, not_, or_, select, true
+from sqlalchemy import ColumnElement, Integer, and_, case, cast, func, not_, or_, select, true
 
 from ..domains.clock import instant, local, read_time
 from ..domains.errors import InputError, unknown
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 Condition = ColumnElement[bool]
 _m = messages.c
 
+ROUTINE = ("join", "leave", "rate", "query", "advance", "refresh")
+TOTALS = ("agent", "sent", "received", "troubles")
 TROUBLE = or_(_m.performative == "failure", _m.status != "delivered", _m.kind == "Deadline")
 
 
@@ -80,13 +83,88 @@ class Log:
                 conditions.append(not_(or_(*matches)) if name.startswith("not_") else or_(*matches))
         return and_(true(), *conditions)
 
+    def explain_silence(self, **filters: Any) -> None:
+        """Raise an error if a filter names something that the log has never seen."""
+        columns = {"user": _m.user, "performative": _m.performative, "kind": _m.kind}
+        for name in ("user", "agent", "sender", "receiver", "domain", "performative", "kind"):
+            for value in filters.get(name) or ():
+                if set(value) & set("*?") or any(self.rows(FILTERS[name](value), first=1)):
+                    continue
+                if name == "user":
+                    known = set(self.repository.user_names())
+                else:
+                    wanted = [columns[name]] if name in columns else [_m.sender, _m.receiver]
+                    known = {
+                        v for c in wanted for (v,) in self.repository.execute(select(c).distinct())
+                    }
+                if name == "domain":
+                    known = {a.partition("@")[2] for a in known if not a.startswith("user:")} - {""}
+                elif name == "performative":
+                    known |= {"request", "query", "inform", "failure"}
+                if value not in known:
+                    raise unknown(f"{name} in this log called", value, known)
+
     def rows(
         self, where: Condition, first: int | None = None, last: int | None = None
     ) -> Iterator[Any]:
         query = select(messages).where(where)
         if last is not None:
-            return reversed(self.repository.execute(query.order_by(_m.seq.desc()).limit(last)).all())
+            return reversed(
+                self.repository.execute(query.order_by(_m.seq.desc()).limit(last)).all()
+            )
         return iter(self.repository.execute(query.order_by(_m.seq).limit(first)))
+
+    def conversations(
+        self, where: Condition, first: int | None = None, last: int | None = None
+    ) -> Any:
+        """The query for the conversations that hold a matching message, one row each."""
+        order = _m.conversation if last is None else _m.conversation.desc()
+        chosen = (
+            select(_m.conversation).where(where).distinct().order_by(order).limit(last or first)
+        )
+        spans = (
+            select(
+                _m.conversation,
+                func.min(_m.seq).label("first"),
+                func.count().label("messages"),
+                func.sum(cast(TROUBLE, Integer)).label("troubles"),
+            )
+            .where(_m.conversation.in_(chosen))
+            .group_by(_m.conversation)
+            .subquery()
+        )
+        opening = _m.time, _m.user, _m.receiver, _m.kind, _m.summary
+        query = select(spans, *opening).join(messages, _m.seq == spans.c.first)
+        return query.order_by(spans.c.conversation)
+
+    def totals(self, where: Condition) -> list[tuple[str, int, int, int]]:
+        """Each agent's name, messages sent and received, and troubles. Users count as one agent."""
+        ends = [
+            case((_like(end, "user:*"), "user:*"), else_=end) for end in (_m.sender, _m.receiver)
+        ]
+        query = select(*ends, func.count(), func.sum(cast(TROUBLE, Integer))).where(where)
+        totals: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+        for sender, receiver, number, troubles in self.repository.execute(query.group_by(*ends)):
+            totals[sender][0] += number
+            totals[receiver][1] += number
+            for agent in {sender, receiver}:
+                totals[agent][2] += troubles
+        return [(agent, *totals[agent]) for agent in sorted(totals)]  # pyright: ignore
+
+    def milestones(self, first: int = 0, last: int | None = None) -> list[Any]:
+        """The events between two messages that send none of their own: imports, faults, marks."""
+        e = events.c
+        query = select(events).where(e.kind.not_in(ROUTINE), e.after >= first).order_by(e.id)
+        return self.repository.execute(
+            query if last is None else query.where(e.after <= last)
+        ).all()
+
+    def chain(self, seq: int) -> list[Any]:
+        """A message and those that led to it, earliest first."""
+        rows = [self.message(seq)]
+        while rows[0] and rows[0].cause:
+            rows.insert(0, self.message(rows[0].cause))
+        return [row for row in rows if row]
 
     def message(self, seq: int) -> Any:
         return next(self.rows(_m.seq == seq), None)
@@ -112,7 +190,9 @@ class Log:
         return frame
 
     def frame(self, **filters: Any) -> "pd.DataFrame":
-        frame = self.repository.frame(select(messages).where(self.where(**filters)).order_by(_m.seq))
+        frame = self.repository.frame(
+            select(messages).where(self.where(**filters)).order_by(_m.seq)
+        )
         frame["content"] = [orjson.loads(text) for text in frame["content"]]
         frame = frame.astype({"in_reply_to": "Int64", "cause": "Int64"})
         return self.dated(frame, "time", "reply_by")

@@ -121,7 +121,9 @@ def read_table(source: Source, layout: Layout, options: Options) -> Table:
         return _of_text(_decoded(data, name, options.encoding), name, layout, options)
     try:
         if suffix == ".parquet":
-            return _of_frame(pd.read_parquet(io.BytesIO(data), "fastparquet"), name, layout, options)
+            return _of_frame(
+                pd.read_parquet(io.BytesIO(data), "fastparquet"), name, layout, options
+            )
         sheets = pd.read_excel(
             io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
@@ -147,7 +149,7 @@ def _decoded(data: bytes, name: str, encoding: str) -> str:
 
 def _given_columns(options: Options) -> list[str] | None:
     columns = options.columns
-    return columns.split(",") if isinstance(columns, str) else columns and list(columns) or None
+    return columns.split(",") if isinstance(columns, str) else list(columns or ()) or None
 
 
 def _find_header(
@@ -166,11 +168,14 @@ def _find_header(
     if not nearest:
         raise InputError(f"{name} is empty.")
     found = layout.match(nearest, options.rename)
-    lacking = [options.rename.get(n, n) for n in (*layout.required, *options.rename) if n not in found]
+    lacking = [
+        options.rename.get(n, n) for n in (*layout.required, *options.rename) if n not in found
+    ]
     raise InputError(
         f"{name} has no column {' or '.join(map(repr, dict.fromkeys(lacking)))} among "
-        f"{', '.join(_quoted(cell) for cell in nearest[:12])}. Say which it is with --map NAME=COLUMN "
-        f"or, if the file has no header, name its columns: --columns {','.join(layout.required)}."
+        f"{', '.join(_quoted(cell) for cell in nearest[:12])}. Say which it is with "
+        "--map NAME=COLUMN or, if the file has no header, name its columns: "
+        f"--columns {','.join(layout.required)}."
     )
 
 
@@ -188,7 +193,9 @@ def _of_text(text: str, name: str, layout: Layout, options: Options) -> Table:
     splits = (((at, sep), _split(line, sep)) for at, line in enumerate(top) for sep in _SEPARATORS)
     if header := _given_columns(options):
         _find_header([(None, header)], "--columns", layout, options)
-        fits = ((place, cells) for place, cells in splits if len(cells) >= len(header) and any(cells))
+        fits = (
+            (place, cells) for place, cells in splits if len(cells) >= len(header) and any(cells)
+        )
         (_, separator), cells = next(fits, ((0, ""), []))
         if not separator:
             raise InputError(f"{name} does not have the {len(header)} columns that were named.")
@@ -237,7 +244,9 @@ def _of_frame(frame: pd.DataFrame, name: str, layout: Layout, options: Options) 
     return _of_grid(frame, header, np.arange(1, len(frame) + 1), name, "row", layout, options)
 
 
-def _of_sheets(sheets: dict[Any, pd.DataFrame], name: str, layout: Layout, options: Options) -> Table:
+def _of_sheets(
+    sheets: dict[Any, pd.DataFrame], name: str, layout: Layout, options: Options
+) -> Table:
     if options.sheet is not None:
         if options.sheet not in sheets:
             raise unknown("sheet", options.sheet, sheets)
@@ -284,7 +293,9 @@ def _of_grid(
     for ours, positions in found.items():
         if len(positions) > 1:
             names = " and ".join(_quoted(header[at]) for at in positions)
-            raise InputError(f"In {name}, both {names} could be the {ours}. Keep one, or use --map.")
+            raise InputError(
+                f"In {name}, both {names} could be the {ours}. Keep one, or use --map."
+            )
     used = {positions[0] for positions in found.values()}
     empty = np.ones(len(grid), bool)
     for at in [*used, *(set(range(grid.shape[1])) - used)]:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = tuple[Any, ...]
+_IMPORTS = {"ratings": schema.ratings, "items": schema.catalogue, "statements": schema.statements}
+_RATED = "user", "domain", "item", "rating", "tags"
 
 
 @cache
@@ -37,6 +39,7 @@ class Repository:
         self.database = database
         self.waiting: defaultdict[Table, list[Row]] = defaultdict(list)
         self._frames: list[tuple[Table, pd.DataFrame]] = []
+        self._latest_rating: int = self.fact("latest rating") or 0
 
     @classmethod
     def read(cls, path: str | Path) -> "Repository":
@@ -61,11 +64,22 @@ class Repository:
         self.waiting[schema.facts].append((name, json.dumps(value)))
 
     def add_event(self, event: Event, summary: str) -> None:
+        """Add an event, with the rows that it brings."""
         self.waiting[schema.events].append((*event[:5], to_json(event.data), summary))
-
-    def add_frame(self, table: Table, rows: "pd.DataFrame") -> None:
-        """Add the rows of an import, which has every column but the id."""
-        self._frames.append((table, rows))
+        if event.kind == "rate":
+            user, domain, item, rating, tags = (event.data[name] for name in _RATED)
+            # Never earlier than an imported time, or a later import could wrongly overrule it.
+            time = max(event.time, self._latest_rating)
+            row = None, event.id, user, domain, item, rating, time, tags, False
+            self.waiting[schema.ratings].append(row)
+        elif event.kind == "state":
+            row = None, event.id, event.data["user"], event.data["other"], event.data["weight"]
+            self.waiting[schema.statements].append(row)
+        elif event.rows is not None:
+            self._frames.append((_IMPORTS[event.data["of"]], event.rows.assign(event=event.id)))
+            if "time" in event.rows and (latest := event.rows["time"].max()) > self._latest_rating:
+                self._latest_rating = int(latest)
+                self.set_fact("latest rating", self._latest_rating)
 
     def commit(self, snapshot: Snapshot | None = None, seconds: float = 0) -> None:
         try:
@@ -119,32 +133,33 @@ class Repository:
         if kinds:
             query = query.where(events.kind.in_(kinds))
         while page := self.execute(query.where(events.id > after)).all():
-            yield from (Event(*row[:5], from_json(row.data)) for row in page)
+            yield from (Event._make((*row[:5], from_json(row.data), None)) for row in page)
             after = page[-1].id
 
     def with_rows(self, event: Event) -> Event:
         if event.kind != "import":
             return event
-        ratings, places = schema.ratings.c, schema.catalogue.c
-        if event.data["of"] == "items":
-            query = select(schema.catalogue).where(places.event == event.id).order_by(places.id)
-            return event._replace(places=self.frame(query))
-        query = select(ratings.user, ratings.domain, ratings.item, ratings.rating)
-        query = query.where(ratings.event == event.id, ~ratings.outdated).order_by(ratings.id)
-        return event._replace(ratings=self.frame(query))
+        table = _IMPORTS[event.data["of"]]
+        brought = table.c.event == event.id
+        if table is schema.ratings:
+            return event._replace(rows=self.history(brought))
+        return event._replace(rows=self.frame(select(table).where(brought).order_by(table.c.id)))
 
-    def history(self) -> "pd.DataFrame":
+    def history(self, *where: Any) -> "pd.DataFrame":
         """Every rating and retraction, in order of arrival."""
         import pandas as pd
 
-        frame = self.frame(select(*list(schema.ratings.c)[1:]).order_by(schema.ratings.c.id))
+        frame = self.frame(
+            select(*list(schema.ratings.c)[1:]).where(*where).order_by(schema.ratings.c.id)
+        )
         numbers = {name: pd.to_numeric(frame[name]).astype(float) for name in ("rating", "time")}
         return frame.assign(**numbers, outdated=frame["outdated"].astype(bool))
 
     def current_ratings(self) -> "pd.DataFrame":
         history = self.history().query("not outdated")
         latest = history.drop_duplicates(["user", "domain", "item"], keep="last")
-        return latest.dropna(subset="rating").reset_index(drop=True)
+        current = latest.dropna(subset="rating").reset_index(drop=True)
+        return current.drop(columns=["event", "outdated"])
 
 
 def _chunks(frame: "pd.DataFrame") -> Iterator[list[Row]]:

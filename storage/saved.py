@@ -12,6 +12,10 @@ from .repository import Repository, Row
 from .schema import recommendations
 
 
+def _json(value: Any) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
 class SavedList(NamedTuple):
     seq: int
     time: int
@@ -25,7 +29,7 @@ class SavedList(NamedTuple):
         terms = vars(self.terms) | {"table": table.shape}
         return (
             answer.conversation, self.seq, self.time, answer.user, answer.domain, answer.method,
-            self.revision, orjson.dumps(answer.to_dict()).decode(), orjson.dumps(terms).decode(),
+            self.revision, _json(answer.to_dict()), _json(terms),
             table.astype("<f8", copy=False).tobytes(),
         )  # fmt: skip
 
@@ -33,8 +37,11 @@ class SavedList(NamedTuple):
 def _saved(row: Any) -> SavedList:
     terms = orjson.loads(row.terms)
     table = np.frombuffer(row.term_table, "<f8").reshape(terms["table"])
-    terms = Terms(**terms | {"table": table, "kinds": tuple(terms["kinds"])})
-    return SavedList(row.seq, row.time, row.revision, Answer.from_dict(orjson.loads(row.answer)), terms)
+    tuples = {name: tuple(value) for name, value in terms.items() if isinstance(value, list)}
+    terms = Terms(**terms | tuples | {"table": table})
+    return SavedList(
+        row.seq, row.time, row.revision, Answer.from_dict(orjson.loads(row.answer)), terms
+    )
 
 
 def saved_lists(repository: Repository, last: int | None = None, **equal: Any) -> list[SavedList]:

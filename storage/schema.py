@@ -66,6 +66,16 @@ ratings = Table(
     _needs("outdated", Boolean),  # it arrived after a rating with a later time, so never counted
 )
 
+statements = Table(
+    "statements",
+    metadata,
+    _key("id"),
+    _needs("event", Integer),
+    _needs("user", Text),
+    _needs("other", Text),
+    _needs("weight", Float),  # above 0 is trust, below is distrust, and 0 withdraws either
+)
+
 messages = Table(
     "messages",
     metadata,
@@ -100,6 +110,15 @@ recommendations = Table(
     _needs("answer", Text),
     _needs("terms", Text),
     _needs("term_table", LargeBinary),
+)
+
+series = Table(
+    "series",
+    metadata,
+    _key("id"),
+    _needs("time", Integer),
+    _needs("name", Text),
+    Column("value", Float),
 )
 
 # A snapshot holds the rating matrices, webs of trust, foes, mailboxes and timers.

@@ -46,12 +46,10 @@ def save_snapshot(connection: Connection, snapshot: Snapshot, seconds: float) ->
         connection.execute(insert(arrays), {"hash": digest, "data": needed[digest].tobytes()})
 
 
-def load_snapshot(connection: Connection, before: int | None = None) -> Snapshot | None:
-    """The latest snapshot, or the latest that was taken before message `before` was delivered."""
+def load_snapshot(connection: Connection, number: int | None = None) -> Snapshot | None:
+    """The snapshot with an id, or the latest."""
     query = select(snapshots).order_by(snapshots.c.id.desc()).limit(1)
-    if before is not None:
-        query = query.where(snapshots.c.seq < before)
-    row = connection.execute(query).first()
+    row = connection.execute(query if number is None else query.filter_by(id=number)).first()
 
     def fetch(digest: str) -> bytes:
         data = connection.scalar(select(arrays.c.data).where(arrays.c.hash == digest))
@@ -60,4 +58,4 @@ def load_snapshot(connection: Connection, before: int | None = None) -> Snapshot
             raise InputError("The database is damaged: a stored array fails its checksum.")
         return data
 
-    return row and Snapshot(row.event, row.seq, from_json(row.state, fetch))
+    return Snapshot(row.event, row.seq, from_json(row.state, fetch)) if row else None

@@ -1,4 +1,4 @@
-"""The kinds of table that users bring: ratings, a catalogue, and queries."""
+"""The kinds of table that users bring: ratings, a catalogue, stated trust and queries."""
 
 import math
 import re
@@ -31,6 +31,13 @@ QUERIES = Layout({"user": _USER}, _DOMAIN)
 RATINGS = Layout(
     {**PAIRS.required, "rating": _RATING}, {**_DOMAIN, "time": _TIME, "tags": ("context",)}
 )
+STATEMENTS = Layout(
+    {
+        "user": (*_USER, "truster", "trustor", "source", "from"),
+        "other": ("trustee", "target", "to"),
+    },
+    {"weight": ("trust", "value", "sign", "relation")},
+)
 PLACES = Layout(
     {"item": (*_ITEM, "id")},
     {
@@ -57,7 +64,9 @@ def _keys(table: Table, *names: str) -> dict[str, Any]:
     given = table.options.domain and as_id(table.options.domain, "sub-domain")
     if "domain" not in table.columns:
         if not given:
-            raise InputError(f"{table.name} has no domain column. Name the sub-domain with --domain.")
+            raise InputError(
+                f"{table.name} has no domain column. Name the sub-domain with --domain."
+            )
         table.columns["domain"] = pd.Series(_constant(given, len(table.lines)))
     keys = {name: cells.ids(table, name, given if name == "domain" else None) for name in names}
     if given:
@@ -69,7 +78,7 @@ def _constant(text: str, rows: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([text], dtype=object))
 
 
-def _rows(table: Table, columns: dict[str, Any], notes: Sequence[str] = ()) -> Rows:
+def _rows(table: Table, columns: dict[str, Any] | pd.DataFrame, notes: Sequence[str] = ()) -> Rows:
     table.finish()
     unused = [f"Columns not used: {', '.join(table.ignored)}."] if table.ignored else []
     return Rows(pd.DataFrame(columns), table.name, [*notes, *unused])
@@ -108,15 +117,43 @@ def read_ratings(
     columns["time"] = cells.times(table, "time", zone) if timed else np.full(rows, np.nan)
     tags = cells.texts(table, "tags", as_tags) if "tags" in table.columns else _constant("", rows)
     for name in context:
-        values = cells.texts(table, name, lambda v, n=name: "" if cells.is_unknown(v) else f"{n}={v}")
+        values = cells.texts(
+            table, name, lambda v, n=name: "" if cells.is_unknown(v) else f"{n}={v}"
+        )
         tags = pd.Categorical([as_tags(pair) for pair in zip(tags, values, strict=True)])
     return _rows(table, columns | {"tags": tags} | {n: cells.ids(table, n) for n in extra})
 
 
-def read_queries(source: Source, layout: Layout, options: Options) -> Rows:
-    """Rows of `user, domain`, and of `item` too for the layout PAIRS."""
+def read_queries(source: Source, layout: Layout, options: Options, only: str | None) -> Rows:
+    """Rows of `user, domain`, and `item` for PAIRS. `only` is a world's sole sub-domain."""
     table = read_table(source, layout, options)
+    if "domain" not in table.columns:
+        table.options = replace(options, domain=options.domain or only)
     return _rows(table, _keys(table, "user", "domain", *list(layout.required)[1:]))
+
+
+def read_statements(source: Source, options: Options) -> Rows:
+    """Rows of `user, other, weight`. Without a weight, each row is trust."""
+    table = read_table(source, STATEMENTS, options)
+
+    def weight(cell: Any) -> float:
+        value = {"trust": 1.0, "distrust": -1.0}.get(str(cell).strip().lower()) or cells.number(
+            cell
+        )
+        if abs(value) > 1:
+            raise ValueError("is not between -1 (distrust) and 1 (trust)")
+        return value
+
+    frame = pd.DataFrame({name: cells.ids(table, name) for name in ("user", "other")})
+    frame["weight"] = cells.numbers(table, "weight", weight) if "weight" in table.columns else 1.0
+    own = frame["user"].astype(object) == frame["other"].astype(object)
+    again = frame.duplicated(["user", "other"], keep="last") & ~own
+    notes = [
+        f"{count(int(left.sum()), 'statement')} {why}."
+        for left, why in ((own, "about oneself left out"), (again, "replaced by a later one"))
+        if left.any()
+    ]
+    return _rows(table, frame[~own & ~again].reset_index(drop=True), notes)
 
 
 def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
@@ -139,7 +176,9 @@ def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
         north = cells.numbers(table, "latitude", bounded(-90, 90))
         east = cells.numbers(table, "longitude", bounded(-180, 180))
         if not table.problems:
-            table.complain(np.isnan(north) != np.isnan(east), None, "half of the position is missing")
+            table.complain(
+                np.isnan(north) != np.isnan(east), None, "half of the position is missing"
+            )
         if (nowhere := (north == 0) & (east == 0)).any():
             notes.append(f"{count(int(nowhere.sum()), 'position')} of 0,0 taken as unknown.")
             north[nowhere] = east[nowhere] = np.nan
@@ -159,4 +198,4 @@ def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
     table.complain((again & ~same).to_numpy(), "item", "is listed above with other facts")
     if same.any():
         notes.append(f"{count(int(same.sum()), 'repeated row')} left out.")
-    return _rows(table, dict(frame[~same].reset_index(drop=True).items()), notes)
+    return _rows(table, frame[~same].reset_index(drop=True), notes)

@@ -42,7 +42,9 @@ class Directory(Agent):
 
     def versions(self) -> dict[str, int]:
         """Each sub-domain, with a number that rises whenever its ratings change."""
-        return {name: domain.ratings.version for name, domain in self.platform.world.domains.items()}
+        return {
+            name: domain.ratings.version for name, domain in self.platform.world.domains.items()
+        }
 
 
 class Clock(Agent):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ...domains.clock import HOUR
-from ...domains.errors import unknown
+from ...domains.errors import InputError, unknown
 from ...domains.records import pack, unpack
 from ...domains.settings import Settings
 from ...domains.world import Domain, World
@@ -222,6 +222,22 @@ class Platform:
         agents = {container: iter(container.ready) for container in set(self._turns)}
         mail = {agent: iter(agent.mailbox) for turn in agents for agent in turn.ready}
         return [next(mail[next(agents[container])]) for container in self._turns]
+
+    def peek(self) -> Message | None:
+        """The message that `step` would deliver."""
+        return self._turns[0].ready[0].mailbox[0] if self.wake() else None
+
+    def next_is_exposed(self) -> bool:
+        return (message := self.peek()) is not None and not self.protects(message)
+
+    def check_exposed(self) -> None:
+        """Refuse to meddle with the next message if there is none, or if it must arrive."""
+        if self.peek() is None:
+            raise InputError("No message is waiting.")
+        if not self.next_is_exposed():
+            raise InputError(
+                "Ratings, registrations and the clock's messages always arrive as sent."
+            )
 
     def alter_next(self, content: Content) -> None:
         mailbox = self._turns[0].ready[0].mailbox

@@ -1,0 +1,162 @@
+"""The `log` command. It loads neither numba nor Mesa."""
+
+import inspect
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from ..domains.errors import InputError
+from . import options as o
+from .options import option
+from .output import notice, show
+
+if TYPE_CHECKING:
+    from ..storage.log import Log
+
+_FILTERS = {
+    "conversation": ("N", "One conversation. Alone, it shows as a diagram."),
+    "user": ("NAME", "Conversations about a user."),
+    "agent": ("NAME", "Sent or received by an agent: 'trust@*'."),
+    "sender": ("NAME", "Sent by an agent."),
+    "receiver": ("NAME", "Received by an agent."),
+    "domain": ("NAME", "Sent or received in a sub-domain."),
+    "performative": ("NAME", "request, query, inform or failure."),
+    "kind": ("NAME", "The type of content: EdgesChanged."),
+    "text": ("TEXT", "The sentence or the content holds this."),
+    "since": ("TIME", "From this local time on."),
+    "until": ("TIME", "Before this local time."),
+}
+
+
+def log(
+    db: o.AnyDb = None,
+    failures: Annotated[
+        bool, option("--failures", help="Only failures, missed deadlines and undelivered mail.")
+    ] = False,
+    view: Annotated[
+        Literal["table", "diagram", "conversations", "totals"] | None,
+        option("--view", help="How to show them."),
+    ] = None,
+    form: Annotated[
+        Literal["jsonl", "csv", "mermaid", "trace"] | None,
+        option("--format", help="Export them. Perfetto opens a trace."),
+    ] = None,
+    as_json: Annotated[bool, option("--json", help="The same as --format jsonl.")] = False,
+    first: Annotated[
+        int | None, option("-n", "--limit", help="Only the first N.", metavar="N", min=1)
+    ] = None,
+    last: Annotated[
+        int | None, option("--last", help="Only the last N.", metavar="N", min=1)
+    ] = None,
+    follow: Annotated[
+        bool, option("-f", "--follow", help="Keep printing as a run goes on.")
+    ] = False,
+    message: Annotated[
+        int | None, option("--message", help="One message in full, with its causes.", metavar="SEQ")
+    ] = None,
+    **filters: Any,
+) -> None:
+    """Read the agents' messages.
+
+    Filters combine. Repeat one to accept any of its values, use * and ? in names, and negate any
+    with --not-, as in --not-agent 'clock'.
+    """
+    from ..inspector import log_views
+    from ..inspector.exports import EXPORTS
+    from ..storage.log import Log
+    from ..storage.repository import Repository
+
+    filters = {name: values for name, values in filters.items() if values}
+    form = form or ("jsonl" if as_json else None)
+    if view is None:
+        alone = list(filters) == ["conversation"] and len(filters["conversation"]) == 1
+        view = "diagram" if alone and not (form or follow or failures) else "table"
+    if (follow and (view != "table" or form in ("mermaid", "trace"))) or (form and view != "table"):
+        raise InputError(
+            "--follow and --format work on messages; --follow as a table, CSV or JSON."
+        )
+    with Repository.read(o.existing(db)) as repository:
+        log = Log(repository)
+        where = log.where(**filters, failures=failures)
+        if message is not None:
+            return show(log_views.in_full(log, message))
+        rows = log.rows(where, first, last)
+        if follow:
+            rows = _following(log, where, list(rows))
+        elif (head := next(rows, None)) is None:
+            log.explain_silence(**filters)
+            notice("No message matches.")
+        else:
+            rows = chain([head], rows)
+        if form:
+            return _print(EXPORTS[form](log, rows), follow)
+        if view == "diagram":
+            return show(log_views.diagram(log, rows))
+        if view == "totals":
+            return show(log_views.totals(log, where))
+        if view == "conversations":
+            return _print(log_views.conversation_lines(log, where, first, last), page=True)
+        lines = log_views.message_lines(log, rows, events=not (filters or failures))
+        return _print(lines, follow, page=not (follow or last or first))
+
+
+def _following(log: "Log", where: Any, rows: list[Any]) -> Iterator[Any]:
+    """The rows, and then new ones as they are committed, until a running scenario finishes."""
+    from ..storage.schema import messages
+
+    while True:
+        seen, finished = log.repository.highest(messages.c.seq), log.repository.fact("finished")
+        yield from rows
+        if finished:
+            return
+        log.repository.database.look_again()
+        time.sleep(0.2)
+        rows = list(log.rows(where & (messages.c.seq > seen)))
+
+
+def _print(pieces: Iterable[str], flush: bool = False, page: bool = False) -> None:
+    if not sys.stdout.isatty() or "NO_COLOR" in os.environ:
+        pieces = (re.sub(r"\x1b\[[\d;]*m", "", piece) for piece in pieces)
+    pager = shlex.split(os.environ.get("PAGER", "less"))
+    if not (page and sys.stdout.isatty() and pager and shutil.which(pager[0])):
+        for piece in pieces:
+            print(piece, end="", flush=flush)
+        return
+    # The pager pulls lines as it needs them, so the first page comes at once from any log.
+    process = subprocess.Popen(
+        pager, stdin=subprocess.PIPE, encoding="utf-8", env={"LESS": "FRX", **os.environ}
+    )
+    assert process.stdin
+    with suppress(BrokenPipeError, KeyboardInterrupt), process.stdin as stdin:
+        stdin.writelines(pieces)
+    process.wait()
+
+
+def _with_filters() -> inspect.Signature:
+    """Typer reads options from a signature, so each filter and its negation is added to log's."""
+    own = list(inspect.signature(log).parameters.values())[:-1]
+    filters = [
+        inspect.Parameter(
+            prefix + name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD,
+            default=None,
+            annotation=Annotated[
+                list[str] | None, option(help=text, metavar=value, hidden=bool(prefix))
+            ],
+        )
+        for prefix in ("", "not_")
+        for name, (value, text) in _FILTERS.items()
+    ]
+    return inspect.Signature([own[0], *filters, *own[1:]])
+
+
+log.__dict__["__signature__"] = _signature = _with_filters()
+log.__annotations__ = {name: p.annotation for name, p in _signature.parameters.items()}

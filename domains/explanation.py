@@ -1,0 +1,156 @@
+"""Why an item got its prediction, in terms that add up to it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .answer import Answer, Standing
+from .terms import SLOT, VIA, Terms
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Term(NamedTuple):
+    kind: str
+    user: str | None
+    rating: float | None
+    mean: float | None
+    """The neighbour's own mean, or what else their rating is measured against."""
+    weight: float | None
+    contribution: float
+    source: str
+    """Where the weight came from, in words."""
+    via: tuple[str, ...] = ()
+    similarities: dict[str, float] | None = None
+
+
+def ordinal(number: int) -> str:
+    last = 0 if number % 100 in (11, 12, 13) else number % 10
+    return f"{number:,}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(last, 'th') }"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    user: str
+    domain: str
+    item: str
+    name: str
+    method: str
+    conversation: int | None
+    """The past conversation that this is about; None for the present."""
+    context: str
+    prediction: float
+    score: float
+    covered: bool
+    base: float
+    base_is: str
+    terms: tuple[Term, ...]
+    """`base` plus their contributions is the prediction."""
+    removed: tuple[Term, ...]
+    """The raters who would have voted, but for distrust."""
+    rank: int | None
+    excluded: tuple[str, ...]
+    verdict: str
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        answer: Answer,
+        terms: Terms,
+        slot: int,
+        standing: Standing,
+        users: Sequence[str],
+        conversation: int | None,
+    ) -> "Explanation":
+        """The explanation of the item at a position of an answer."""
+        pick, rows = answer[slot], terms.table[terms.table[:, SLOT] == slot].tolist()
+        found = [_term(row, terms, users, answer.user) for row in rows]
+        found.sort(key=lambda t: (t.user is not None, -abs(round(t.contribution, 9)), t.user or ""))
+        votes = [term for term in found if "distrust" not in term.kind]
+        rest = pick.prediction - terms.base - math.fsum(term.contribution for term in votes)
+        if abs(rest) > 1e-9:
+            clipped = pick.prediction in terms.scale
+            kind = "clipping" if clipped else "other"
+            why = "to stay on the scale" if clipped else "what a custom predict stage changed"
+            votes.append(Term(kind, None, None, None, None, rest, why))
+        return cls(
+            answer.user, answer.domain, pick.item, pick.name, answer.method, conversation,
+            str(answer.context), pick.prediction, pick.score, pick.covered, terms.base,
+            terms.base_is, tuple(votes), tuple(term for term in found if "distrust" in term.kind),
+            standing.rank, standing.excluded, _verdict(answer, slot, standing),
+            (terms.formula, *answer.absences),
+        )  # fmt: skip
+
+    def to_dict(self) -> dict[str, Any]:
+        lists = {name: [t._asdict() for t in getattr(self, name)] for name in ("terms", "removed")}
+        return vars(self) | lists
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The base and the terms. The `contribution` column sums to the prediction."""
+        import pandas as pd
+
+        base = Term("base", None, None, None, None, self.base, self.base_is)
+        return pd.DataFrame([base, *self.terms], columns=list(Term._fields)).iloc[:, :7]
+
+    @property
+    def headline(self) -> str:
+        item = f"{self.name} ({self.item})" if self.name else self.item
+        then = f" in conversation {self.conversation}" if self.conversation else ""
+        return f"{self.method} predicts {self.prediction:.3f} for {self.user} and {item}{then}."
+
+    def _removals(self) -> list[str]:
+        return [f"Removed: {t.user}, who gave {t.rating:g}: {t.source}." for t in self.removed]
+
+    def __repr__(self) -> str:
+        table = self.to_frame().to_string(index=False, na_rep="", float_format="{:.3f}".format)
+        return "\n".join([self.headline, self.verdict, table, *self._removals(), *self.notes])
+
+    def _repr_html_(self) -> str:
+        before, after = (
+            "".join(f"<p>{escape(line)}</p>" for line in lines)
+            for lines in ([self.headline, self.verdict], [*self._removals(), *self.notes])
+        )
+        return before + self.to_frame().to_html(index=False, na_rep="") + after
+
+
+def _term(row: list[float], terms: Terms, users: Sequence[str], asker: str) -> Term:
+    _, code, number, rating, mean, weight, contribution = row[:VIA]
+    kind, user = terms.kinds[int(code)], users[int(number)] if number >= 0 else None
+    via = tuple(users[int(hop)] for hop in row[VIA : VIA + terms.hops] if hop >= 0)
+    found = zip(terms.domain_weights, row[VIA + terms.hops :], strict=True)
+    similarities = {domain: value for domain, value in found if not math.isnan(value)}
+    parts = [f"{d} {sim:.2f}" for d, sim in similarities.items()]
+    if len(parts) > 1:
+        parts = [
+            f"{p} × {terms.domain_weights[d]:.2f}" for p, d in zip(parts, similarities, strict=True)
+        ]
+    source = terms.sources[int(code)].format(
+        path=" → ".join([asker, *via, user or ""]), via=", ".join(via), domains=", ".join(parts)
+    )
+    numbers = [None if math.isnan(value) else value for value in (rating, mean, weight)]
+    return Term._make((kind, user, *numbers, contribution, source, via, similarities))
+
+
+def _verdict(answer: Answer, slot: int, standing: Standing) -> str:
+    if standing.rank is None:
+        pick, context = answer[slot], answer.context
+        details = {
+            "closed": lambda: f" at {(context.at or '').replace('T', ' ')}",
+            "too far": lambda: f" ({pick.distance_km:.1f} km, beyond {context.within_km:g})",
+            "too dear": lambda: f" ({pick.cost:,g}, above {context.budget:,g})",
+        }
+        reasons = [why + details.get(why, str)() for why in standing.excluded]
+        return f"Not recommended: {'; '.join(reasons)}."
+    place = f"{ordinal(standing.rank)} of {standing.candidates:,}"
+    if standing.rank <= answer.n:
+        return f"Recommended: ranked {place}."
+    why = (
+        ""
+        if answer[slot].covered
+        else " No neighbour has rated it, so it follows those that some have."
+    )
+    return f"Not recommended: ranked {place}, and the list holds {answer.n}.{why}"

@@ -1,0 +1,1 @@
+"""Look at a run: its log, a debugger, explanations, differences, and a web page."""

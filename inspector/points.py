@@ -1,0 +1,109 @@
+"""Breakpoints and watchpoints."""
+
+import ast
+import builtins
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+
+from ..agents.platform.message import Content, Message
+from ..domains.errors import InputError, unknown
+from ..domains.names import Names
+from ..methods.registry import method_named
+from ..methods.weights import Weights
+from ..scenarios.views import Views
+from .sequence import split
+
+# The same filters as the log's, on a message that has not been logged yet.
+FILTERS: dict[str, Callable[[Message], list[Any]]] = {
+    "agent": lambda m: [m.sender, m.receiver],
+    "sender": lambda m: [m.sender],
+    "receiver": lambda m: [m.receiver],
+    "performative": lambda m: [m.performative],
+    "user": lambda m: [m.user or ""],
+    "domain": lambda m: [split(m.sender)[1], split(m.receiver)[1]],
+    "kind": lambda m: [type(m.content).__name__],
+    "conversation": lambda m: [m.conversation],
+}
+
+
+def content_kinds(kind: type = Content) -> dict[str, type]:
+    found = {}
+    for child in kind.__subclasses__():
+        found |= {child.__name__: child} | content_kinds(child)
+    return found
+
+
+def variables(message: Message | None, users: Names) -> dict[str, Any]:
+    """What a condition can name: the message's fields and its content's, with users by name."""
+    if message is None:
+        return {}
+    own = {
+        name: dict(zip(users.named(value.users), value.values.tolist(), strict=True))
+        if isinstance(value, Weights)
+        else value
+        for name, value in vars(message.content).items()
+    }
+    return message._asdict() | {"kind": type(message.content).__name__} | own
+
+
+def compiled(expression: str, known: set[str]) -> Any:
+    """An expression whose names are all known, so that a slip cannot pass for a false condition."""
+    try:
+        tree = ast.parse(expression.strip(), mode="eval")
+    except SyntaxError as error:
+        raise InputError(f"{expression!r} is not a Python expression: {error.msg}.") from None
+    contents = [kind for kind in content_kinds().values() if is_dataclass(kind)]
+    known = {*known, "kind", *Message._fields, *(f.name for kind in contents for f in fields(kind))}
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    for name in {node.id for node in names} - known - bound - set(vars(builtins)):
+        raise unknown("variable", name, known)
+    return compile(tree, "<condition>", "eval")
+
+
+@dataclass
+class Breakpoint:
+    number: int
+    filters: dict[str, Any]
+    condition: Callable[[Message], Any] | None
+    text: str
+
+    def hit_by(self, message: Message) -> bool:
+        return all(
+            any(
+                fnmatchcase(str(value), str(wanted).replace("[", "[[]"))
+                for value in FILTERS[name](message)
+            )
+            for name, wanted in self.filters.items()
+        ) and (self.condition is None or bool(self.condition(message)))
+
+
+@dataclass
+class Watchpoint:
+    number: int
+    look: Callable[[], Any]
+    text: str
+    every_step: bool
+    """False if only a rating, a refresh or an event can change it."""
+    value: Any = None
+
+
+def relation(
+    sim: Views, user: str, other: str, domain: str, method: str
+) -> tuple[float | None, bool]:
+    """A user's trust in another, direct or propagated, and whether they distrust them."""
+    if (
+        user not in sim.world.users
+        or other not in sim.world.users
+        or domain not in sim.world.domains
+    ):
+        return None, False
+    scorer = sim.system.bulk(method_named(method)).scorer(user, domain)
+    evidence, them = scorer.hood.evidence, np.array([sim.world.users.find(other)], np.int32)
+    direct = scorer.method.raw_trust(evidence.overlap(sim.settings), sim.settings).of(them)
+    trust = float(np.fmax(direct, evidence.propagated_trust.of(them))[0])
+    return None if np.isnan(trust) else round(trust, 9), bool(evidence.distrusts(them)[0])

@@ -1,0 +1,433 @@
+"""The debugger's prompt, with pdb's habits."""
+
+import cmd
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from platformdirs import user_state_dir
+from rich.pretty import Pretty
+from rich.text import Text
+
+from ..agents.platform.message import Delivery
+from ..agents.sniffer import log_row
+from ..domains.errors import InputError, NoAnswer, unknown
+from ..domains.settings import Settings
+from ..methods.registry import METHODS
+from ..methods.weights import NOBODY
+from ..scenarios.timeline import Departure
+from . import points
+from .debugger import Debugger, Stop
+from .explain import explanation_table
+from .log_views import content_text, one_line
+from .sequence import Diagram
+from .text import answer_table, console, frame_table, lines, safe, table
+
+_SHORT = {
+    "s": "step", "n": "next", "c": "continue", "cont": "continue", "rc": "reverse_continue",
+    "b": "break", "w": "where", "bt": "where", "l": "list", "q": "quit", "exit": "quit",
+    "h": "help", "cl": "clear", "hood": "neighbourhood", "neighborhood": "neighbourhood",
+    "print": "p", "m": "message", "rs": "back", "j": "goto", "EOF": "quit",
+}  # fmt: skip
+_GROUPS = {
+    "Move": "step next continue back reverse_continue goto",
+    "Stop": "break watch clear",
+    "Look": "message list where queue agent neighbourhood answer explain pair p pdb",
+    "What if": "rate set drop alter inject ask fork save",
+    "": "help quit",
+}
+_PERFORMATIVES = ("request", "query", "inform", "failure")
+
+
+def _words(text: str, least: int, most: int, usage: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    if not least <= len(words) <= most:
+        raise InputError(f"Usage: {usage}")
+    return words
+
+
+def _number(text: str, default: int | None = None) -> int:
+    if not text.isdigit() and (text or default is None):
+        raise InputError(f"That takes a whole number, not {text!r}.")
+    return int(text or default or 0)
+
+
+class Prompt(cmd.Cmd):
+    """The first line of each command's docstring is its usage, and the second its summary."""
+
+    prompt = "(tourtrust) "
+
+    def __init__(self, debugger: Debugger) -> None:
+        super().__init__()
+        self.debugger, self.print = debugger, console().print
+
+    def run(self) -> None:
+        interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        if interactive:
+            self.print(
+                Text("`step` delivers the message in hand. `help` lists the commands.", "dim")
+            )
+        self._show(self.debugger.here())
+        for line in self._typed() if interactive else iter(sys.stdin.readline, ""):
+            if not interactive:
+                if not line.strip() or line.startswith("#"):
+                    continue
+                self.print(Text(self.prompt + safe(line.rstrip())))
+            if self.onecmd(line.strip()):
+                break
+
+    def _typed(self) -> Iterator[str]:
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.completion import WordCompleter
+        from prompt_toolkit.history import FileHistory, InMemoryHistory
+
+        try:
+            history = FileHistory(Path(user_state_dir("tourtrust", ensure_exists=True), "history"))
+        except OSError:
+            history = InMemoryHistory()
+        completer = WordCompleter(lambda: self.completions(session.default_buffer.text), WORD=True)
+        session: Any = PromptSession(
+            history=history, completer=completer, complete_while_typing=False
+        )
+        while True:
+            try:
+                yield session.prompt(self.prompt)
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                return
+
+    def completions(self, line: str) -> list[str]:
+        command, space, _ = line.lstrip().partition(" ")
+        command, sim = _SHORT.get(command, command), self.debugger.sim
+        if not space or command == "help":
+            return [name.replace("_", "-") for names in _GROUPS.values() for name in names.split()]
+        agents = list(sim.system.platform.agents)
+        items = [item for domain in sim.world.domains.values() for item in domain.items.ids]
+        return {
+            "agent": agents,
+            "break": [
+                *agents,
+                *_PERFORMATIVES,
+                *points.content_kinds(),
+                *(f"{name}=" for name in points.FILTERS),
+            ],
+            "inject": [*_PERFORMATIVES, *agents, *points.content_kinds()],
+            "set": [f"{name}=" for name in Settings.model_fields],
+            "explain": items,
+            "rate": [*sim.world.users.ids, *sim.domains, *items],
+        }.get(command, ["trust", "distrust", *sim.domains, *METHODS, *sim.world.users.ids])
+
+    def onecmd(self, line: str) -> bool:
+        command, _, rest = (line or self.lastcmd).partition(" ")
+        command = _SHORT.get(command, command).replace("-", "_")
+        if not command:
+            return False
+        self.lastcmd = f"{command} {rest}" if command in _GROUPS["Move"].split() else ""
+        known = [name for names in _GROUPS.values() for name in names.split()]
+        try:
+            if command not in known:
+                raise unknown("command", command, known, "Try `help`.")
+            result = getattr(self, f"do_{command}")(rest.strip())
+        except KeyboardInterrupt:  # it may have come in the middle of a handler
+            self.debugger.timeline.goto(self.debugger.seq, afresh=True)
+            result = self.debugger.here("Interrupted.")
+        except Exception as error:
+            ours = isinstance(error, InputError | NoAnswer)
+            self.print(
+                Text(
+                    lines(f"*** {error}" if ours else f"*** {type(error).__name__}: {error}"), "red"
+                )
+            )
+            result = (
+                self.debugger.here("`fork` goes on with the present code.")
+                if isinstance(error, Departure)
+                else None
+            )
+        if isinstance(result, Stop):
+            self._show(result)
+        return result is True
+
+    def _show(self, stop: Stop) -> None:
+        for reason in stop.reasons:
+            self.print(Text(safe(reason), "yellow"))
+        fork = Text("[fork] " * self.debugger.timeline.forked, "yellow")
+        if stop.row is None:
+            self.print(fork + f"The end, after {stop.seq - 1:,} messages.")
+        else:
+            time = self.debugger.timeline.log.when(stop.row.time)
+            when = f"#{stop.row.conversation} {time:%a %H:%M:%S} "
+            self.print(Text.assemble("> ", fork, (when, "dim"), one_line(stop.row)))
+
+    def do_help(self, arg: str) -> None:
+        """help [COMMAND]
+        List the commands, or explain one."""
+
+        def doc(name: str) -> list[str]:
+            return [line.strip() for line in str(getattr(self, f"do_{name}").__doc__).splitlines()]
+
+        if name := _SHORT.get(arg, arg).replace("-", "_"):
+            if not hasattr(self, f"do_{name}"):
+                raise InputError(f"There is no command {arg!r}.")
+            return self.print(Text("\n".join(doc(name))))
+        rows = [
+            (group * (at == 0), *doc(name)[:2])
+            for group, names in _GROUPS.items()
+            for at, name in enumerate(names.split())
+        ]
+        self.print(table(["", "command", "what it does"], rows))
+        return self.print("An empty line repeats the last move.")
+
+    def do_quit(self, _: str) -> bool:
+        """q(uit)
+        Leave. The recorded run is as it was."""
+        return True
+
+    def do_step(self, text: str) -> Stop:
+        """s(tep) [N]
+        Deliver the message in hand, or N messages."""
+        return self.debugger.step(_number(text, 1))
+
+    def do_next(self, _: str) -> None:
+        """n(ext)
+        Go to this conversation's last message, and show its list."""
+        self._show(stop := self.debugger.next())
+        if stop.row and stop.row.kind == "Recommended":
+            self.do_answer("")
+
+    def do_continue(self, _: str) -> Stop:
+        """c(ontinue)
+        Go to the next breakpoint or watchpoint."""
+        return self.debugger.continue_()
+
+    def do_back(self, text: str) -> Stop:
+        """back [N]
+        Take back one message, or N."""
+        return self.debugger.back(_number(text, 1))
+
+    def do_reverse_continue(self, _: str) -> Stop:
+        """reverse-continue, rc
+        Go back to the last breakpoint or watchpoint."""
+        return self.debugger.reverse_continue()
+
+    def do_goto(self, text: str) -> Stop:
+        """goto N, goto #N
+        Go to a message, or to the start of a conversation."""
+        number = _number(text.removeprefix("#"))
+        return self.debugger.goto(self.debugger.first_of(number) if text[0] == "#" else number)
+
+    def do_break(self, text: str) -> None:
+        """b(reak) [WHAT ...] [if CONDITION]
+        Stop at matching messages. Alone, list the points.
+
+        WHAT is an agent (trust@*), a performative, a kind of content, a sub-domain or a user, or
+        says which, as in sender=trust@hotel. The condition is Python over the content's fields:
+        break Trusted user=ana if 'chen' in propagated
+        break Rated if rating <= 2"""
+        if not text:
+            rows = [(n, type(p).__name__.lower(), p.text) for n, p in self.debugger.points.items()]
+            return self.print(table(["", "kind", "where"], rows) if rows else "No points yet.")
+        what, _, condition = f" {text}".partition(" if ")
+        filters = dict(map(self._filter, _words(what, 0, 20, "break WHAT if CONDITION")))
+        point = self.debugger.break_on(condition or None, **filters)
+        return self.print(Text(f"Breakpoint {point.number}: {safe(point.text)}"))
+
+    def _filter(self, word: str) -> tuple[str, str]:
+        name, equals, value = word.partition("=")
+        if equals:
+            return name, value
+        if word in _PERFORMATIVES or word in points.content_kinds():
+            return "performative" if word in _PERFORMATIVES else "kind", word
+        if set(word) & set("*?"):
+            return "agent", word
+        log = self.debugger.timeline.log
+        for name, value in (
+            ("agent", word),
+            ("domain", word),
+            ("user", word),
+            ("agent", f"{word}@*"),
+        ):
+            if any(log.rows(log.where(**{name: value}), first=1)):
+                return name, value
+        if word in self.debugger.sim.world.users:
+            return "user", word
+        raise unknown(
+            "agent, kind, sub-domain or user",
+            word,
+            self.completions("break ") + self.completions("watch "),
+        )
+
+    def do_watch(self, text: str) -> None:
+        """watch trust|distrust A B DOMAIN, watch EXPRESSION
+        Stop when trust changes, when distrust comes or goes, or a value changes.
+
+        watch trust ana chen hotel
+        watch agent('correlation@hotel').correlations.get('restaurant')"""
+        kind, _, rest = text.partition(" ")
+        if kind in ("trust", "distrust"):
+            words = _words(rest, 3, 4, f"watch {kind} USER OTHER DOMAIN [METHOD]")
+            point = getattr(self.debugger, f"watch_{kind}")(*words)
+        else:
+            point = self.debugger.watch(text)
+        self.print(Text(safe(f"Watchpoint {point.number}: {point.text}, now {point.value}")))
+
+    def do_clear(self, text: str) -> None:
+        """cl(ear) [N]
+        Remove one point, or all."""
+        if not text:
+            self.debugger.points.clear()
+        elif not self.debugger.points.pop(_number(text), None):
+            raise InputError(f"There is no point {text}.")
+
+    def do_message(self, _: str) -> None:
+        """m(essage)
+        The content of the message in hand, in full."""
+        self.print(content_text(self.debugger.content()))
+
+    def do_list(self, _: str) -> None:
+        """l(ist)
+        This conversation so far, as a diagram."""
+        self.print(Diagram(self.debugger.conversation()))
+
+    def do_where(self, _: str) -> None:
+        """w(here)
+        The chain of causes of the message in hand."""
+        self.print(Text(f"◆ {safe(self.debugger.event_behind())}", "yellow"))
+        for depth, row in enumerate(self.debugger.chain()):
+            self.print(Text("  " * depth + "└ ") + one_line(row))
+
+    def do_queue(self, _: str) -> None:
+        """queue
+        The waiting messages, and the deadlines."""
+        debugger = self.debugger
+        for seq, message in enumerate(debugger.queue(), start=debugger.seq):
+            self.print(
+                one_line(log_row(Delivery(seq, 0, "delivered", message), debugger.sim.world.users))
+            )
+        platform, when = debugger.sim.system.platform, debugger.timeline.log.when
+        for time, message in platform.delayed:
+            self.print(
+                Text(
+                    safe(
+                        f"Held until {when(time):%H:%M:%S}: {message.sender} → {message.receiver}"
+                    ),
+                    "dim",
+                )
+            )
+        for (name, conversation), time in platform.deadlines.items():
+            silent = ", ".join(platform.agents[name].waiting[conversation].silent)
+            self.print(Text(safe(f"{name} waits until {when(time):%H:%M:%S} for {silent}"), "dim"))
+
+    def do_agent(self, text: str) -> None:
+        """agent [NAME]
+        An agent's state; by default the receiver's."""
+        message = self.debugger.message
+        (name,) = _words(text, 1, 1, "agent NAME") if text or not message else [message.receiver]
+        state = self.debugger.state(name)
+        state["waiting"] = {
+            f"#{conversation}": {"for": replies["silent"], "heard": list(replies["received"])}
+            for conversation, replies in state["waiting"].items()
+        }
+        self.print(Text(safe(name), "bold"), Pretty(state))
+
+    def do_neighbourhood(self, text: str) -> None:
+        """neighbourhood, hood [N]
+        Each stage's weights so far, for the best N users."""
+        frame, n = self.debugger.neighbourhood(), _number(text, 10)
+        removed = frame[frame["removed"].notna()]
+        shown = pd.concat([frame.drop(removed.index).head(n), removed.head(max(n // 3, 1))])
+        counts = ", ".join(f"{name} {count:,}" for name, count in frame.count().items())
+        if len(shown):
+            self.print(frame_table(shown.rename(columns=lambda n: n.removeprefix("remote ")), 2))
+        self.print(Text(safe(f"Users at each stage: {counts}.")))
+        if waiting := frame.attrs["waiting"]:
+            self.print(Text(safe(f"Not heard from: {', '.join(waiting)}."), "yellow"))
+
+    def do_answer(self, _: str) -> None:
+        """answer
+        The list of the latest recommendation."""
+        self.print(answer_table(self.debugger.answer()))
+
+    def do_explain(self, text: str) -> None:
+        """explain ITEM
+        Why an item is or is not on that list."""
+        self.print(explanation_table(self.debugger.explain(*_words(text, 1, 1, "explain ITEM"))))
+
+    def do_pair(self, text: str) -> None:
+        """pair USER OTHER DOMAIN
+        The equations for two users, with the numbers filled in."""
+        user, other, domain = _words(text, 3, 3, "pair USER OTHER DOMAIN")
+        self.print(Text(lines(self.debugger.sim.explain_pair(user, domain, other))))
+
+    def do_p(self, text: str) -> None:
+        """p EXPRESSION
+        Evaluate Python over the content's fields, `sim` and `agent(name)`."""
+        self.print(Text(lines(repr(self.debugger.evaluate(text)))))
+
+    def do_pdb(self, _: str) -> Stop:
+        """pdb
+        Step into the handler that is about to run, in pdb.
+
+        Nothing that you change there lasts. NUMBA_DISABLE_JIT=1 opens up the kernels too."""
+        return self.debugger.pdb()
+
+    def do_rate(self, text: str) -> Stop:
+        """rate USER DOMAIN ITEM RATING|none
+        Give or retract a rating, and restart this conversation."""
+        user, domain, item, rating = _words(text, 4, 4, "rate USER DOMAIN ITEM RATING")
+        return self.debugger.rate(user, domain, item, None if rating.lower() == "none" else rating)
+
+    def do_set(self, text: str) -> Stop:
+        """set NAME=VALUE ...
+        Change settings, and restart this conversation."""
+        words = _words(text, 1, 20, "set NAME=VALUE")
+        return self.debugger.configure(**{w.partition("=")[0]: w.partition("=")[2] for w in words})
+
+    def do_drop(self, _: str) -> Stop:
+        """drop
+        Drop the message in hand."""
+        return self.debugger.drop()
+
+    def _built(self, expression: str) -> Any:
+        return eval(
+            expression,
+            points.content_kinds() | {"NOBODY": NOBODY, "message": self.debugger.message},
+        )
+
+    def do_alter(self, text: str) -> Stop:
+        """alter FIELD=EXPRESSION, ...
+        Change the content in hand, as in: alter propagated=NOBODY"""
+        return self.debugger.alter(**self._built(f"dict({text})"))
+
+    def do_inject(self, text: str) -> Stop:
+        """inject PERFORMATIVE RECEIVER CONTENT
+        Add a message to the queue.
+
+        inject query local@hotel WhoIsSimilar('ana', 'cf')"""
+        if len(words := text.split(maxsplit=2)) < 3:
+            raise InputError("Usage: inject PERFORMATIVE RECEIVER CONTENT")
+        return self.debugger.inject(words[1], self._built(words[2]), words[0])
+
+    def do_ask(self, text: str) -> Stop:
+        """ask USER DOMAIN [METHOD]
+        Start a new query from here."""
+        user, domain, *method = _words(text, 2, 3, "ask USER DOMAIN [METHOD]")
+        return self.debugger.ask(user, domain, method=next(iter(method), None))
+
+    def do_fork(self, _: str) -> Stop:
+        """fork
+        Leave the record here, and follow the present code."""
+        return self.debugger.follow_code()
+
+    def do_save(self, text: str) -> None:
+        """save FILE
+        Run the fork to its end into a new file, for `diff`."""
+        (file,) = _words(text, 1, 1, "save FILE")
+        self.debugger.save(file)
+        self.print(Text(safe(f"Saved {file}.")))

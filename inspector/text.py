@@ -1,0 +1,87 @@
+"""Text for a terminal. Nothing that a user named can act on it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from ..domains.answer import Answer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def lines(text: object) -> str:
+    """Text with its control characters spelled out, but for line breaks and tabs."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def safe(text: object) -> str:
+    """Text on one line, with its control characters spelled out."""
+    return lines(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def console(**options: Any) -> Console:
+    """A console that never reads text as markup. Into a pipe, it does not wrap tables tightly."""
+    made = Console(markup=False, highlight=False, emoji=False, **options)
+    if not made.is_terminal and made.width == 80:
+        made.width = 160
+    return made
+
+
+def cell(value: Any, places: int = 3) -> str:
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{places}f}"
+    return f"{value:,}" if isinstance(value, int) else safe(value)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]], places: int = 3) -> Table:
+    """Numbers go to the right, and columns that are empty throughout are left out."""
+    rows = list(rows)
+    cells = [[cell(value, places) for value in row] for row in rows]
+    kept = [at for at in range(len(header)) if not rows or any(row[at] for row in cells)]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for at in kept:
+        numeric = any(isinstance(r[at], int | float) and not isinstance(r[at], bool) for r in rows)
+        justify = "right" if numeric else "left"
+        grid.add_column(Text(safe(header[at])), justify=justify, no_wrap=numeric, overflow="fold")
+    for row in cells:
+        grid.add_row(*(Text(row[at]) for at in kept))
+    return grid
+
+
+def frame_table(frame: "pd.DataFrame", places: int = 3) -> Table:
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(names=[name or "" for name in frame.index.names])
+    columns = [values.tolist() for _, values in frame.items()]
+    return table([str(name) for name in frame.columns], zip(*columns, strict=True), places)
+
+
+def answer_table(answer: Answer) -> Group:
+    title = f"{answer.domain.capitalize()} for {answer.user}, by {answer.method}"
+    title += f": {answer.context}" if str(answer.context) else ""
+    scored = any(pick.score != pick.prediction for pick in answer)
+    rows = [
+        (
+            *(rank, pick.item, pick.name, pick.prediction, pick.score if scored else None),
+            *(pick.neighbours, pick.distance_km),
+            pick.cost if pick.cost is None or pick.cost % 1 else int(pick.cost),
+            ", ".join(
+                ["base mean only"] * (not pick.covered) + [f"{f} unknown" for f in pick.unknown]
+            ),
+        )
+        for rank, pick in enumerate(answer, start=1)
+    ]
+    header = ["#", "item", "name", "prediction", "score", "neighbours", "km", "cost", "note"]
+    notes = [Text(safe(note), "yellow") for note in answer.notes]
+    return Group(Text(safe(title), "bold"), *([table(header, rows, 2)] if rows else []), *notes)

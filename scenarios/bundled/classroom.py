@@ -1,0 +1,54 @@
+"""Who trusts whom? Six invented users and two sub-domains, small enough for a whiteboard."""
+
+import pandas as pd
+from tourtrust.scenarios import Simulation
+
+# ana agrees with ben, and ben with chen, but ana and chen share no hotel. dev is ana's opposite.
+RATINGS = {
+    "hotel": {
+        "ana": {"fort": 5, "lodge": 2},
+        "ben": {"fort": 5, "lodge": 3, "haveli": 4, "inn": 2},
+        "chen": {"haveli": 4, "inn": 1, "palace": 5},
+        "dev": {"fort": 1, "lodge": 5, "palace": 1, "motel": 5},
+        "eli": {"lodge": 2, "motel": 2, "inn": 3},
+    },
+    "restaurant": {
+        "ana": {"dhaba": 5, "cafe": 2, "grill": 4},
+        "ben": {"dhaba": 4, "cafe": 2},
+        "chen": {"dhaba": 5, "grill": 3, "cafe": 1},
+        "dev": {"dhaba": 2, "cafe": 4},
+        "eli": {"cafe": 3, "grill": 5},
+    },
+}
+
+
+def scenario(sim: Simulation) -> None:
+    sim.label_simulated()
+    for user in RATINGS["hotel"]:
+        sim.join(user)
+    for domain, users in RATINGS.items():
+        sim.say(
+            f"The {domain} ratings:",
+            pd.DataFrame(users).T.astype("Int64").astype("string").fillna(""),
+        )
+        for user, ratings in users.items():
+            for item, stars in ratings.items():
+                sim.rate(user, domain, item, stars)
+    sim.advance(hours=1)  # the refresh builds everyone's web of trust
+
+    answer = sim.recommend("ana", "hotel", 3, "tdcdcars")
+    others = sim.neighbours("ana", "hotel", "tdcdcars").set_index("user")
+    sim.say("ana asks for a hotel:", sim.messages(conversation=answer.conversation))
+    sim.say("Her neighbours:", others[["weight", "direct_trust", "via", "distrusted"]], answer)
+
+    sim.join("fay")
+    newcomer = sim.recommend("fay", "hotel", 3, "tdcdcars")
+    sim.say("fay has rated nothing, so widely trusted users stand in:", newcomer)
+
+    sim.expect(others.loc["chen", "via"] == "ben", "ana trusts chen through ben")
+    sim.expect(others.loc["dev", "distrusted"], "ana distrusts dev")
+    sim.expect(all(pick.covered for pick in newcomer), "stand-ins cover fay's list")
+    hotels = ["palace", "haveli", "inn", "motel"]
+    methods = ["cf", "cdcars", "tcdcars", "tdcdcars"]
+    table = {m: [sim.estimate("ana", "hotel", hotel, m)[0] for hotel in hotels] for m in methods}
+    sim.chart(pd.DataFrame(table, hotels), "Each method's predictions for ana", "stars", bars=True)

@@ -1,0 +1,90 @@
+"""Charts of tables, in one plain style."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, with markers too, so that no line depends on colour alone.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#000000")
+_MARKERS = "os^DvPX*"
+_STYLE: Any = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "date.converter": "concise",
+    "text.parse_math": False,
+}
+
+
+class Panel(NamedTuple):
+    table: pd.DataFrame
+    title: str
+    y: str = ""
+    bars: bool = False
+
+
+def draw(
+    panels: Sequence[Panel], title: str, marks: Sequence[tuple[datetime, str]] = ()
+) -> "Figure":
+    """`marks` are drawn on every panel that runs over time."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    columns = min(len(panels), 3 if len(panels) in (3, 5, 6) else 2)
+    rows = -(-len(panels) // columns)
+    styles: dict[Any, int] = {}  # a column keeps its colour from panel to panel
+    with rc_context(_STYLE):
+        figure = Figure((max(5.2 * columns, 7.5), 3.7 * rows + 0.4), dpi=120, layout="constrained")
+        figure.suptitle(title, x=0.01, ha="left", fontweight="bold", wrap=True)
+        for at, panel in enumerate(panels, start=1):
+            _draw_panel(figure.add_subplot(rows, columns, at), panel, styles, marks)
+    return figure
+
+
+def _draw_panel(
+    axes: Any, panel: Panel, styles: dict[Any, int], marks: Sequence[tuple[datetime, str]]
+) -> None:
+    table = panel.table
+    timed = isinstance(table.index, pd.DatetimeIndex)
+    x = table.index.tz_localize(None) if isinstance(table.index, pd.DatetimeIndex) else table.index
+    several = table.shape[1] > 1
+    for at, (name, values) in enumerate(table.items()):
+        style = styles.setdefault(name, len(styles)) % len(_COLOURS) if several else 0
+        look = {"label": str(name), "color": _COLOURS[style]}
+        if panel.bars:
+            width = 0.8 / table.shape[1]
+            axes.bar(np.arange(len(x)) - 0.4 + width * (at + 0.5), values, width, **look)
+            slant = {"rotation": 30, "ha": "right"} if len("".join(map(str, x))) > 45 else {}
+            axes.set_xticks(range(len(x)), map(str, x), **slant)
+        else:
+            known = values.notna().to_numpy()
+            every = max(int(known.sum()) // 12, 1)
+            axes.plot(
+                x[known], values[known], marker=_MARKERS[style], ms=4, markevery=every, **look
+            )
+    for moment, text in marks if timed else ():
+        when = moment.replace(tzinfo=None)
+        axes.axvline(when, color="#888888", linestyle=":", linewidth=1)
+        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+        axes.annotate(
+            text, (when, 1), (3, -2), rotation=90, va="top", size=8, color="#555", **place
+        )
+    if x.dtype.kind == "i" and not panel.bars:
+        axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.set(title=panel.title, ylabel=panel.y, xlabel="" if timed else table.index.name or "")
+    if several:
+        axes.legend()

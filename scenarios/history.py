@@ -1,0 +1,50 @@
+"""Live a ratings file again, rating by rating."""
+
+from typing import Any
+
+import numpy as np
+
+from ..domains.clock import HOUR
+from ..domains.errors import InputError
+from ..storage.reader import Options, Source
+from ..storage.tables import read_ratings
+from .simulation import Simulation
+
+
+def replay_ratings(
+    sim: Simulation,
+    ratings: Source,
+    *,
+    known: float = 0.0,
+    days: float | None = None,
+    **options: Any,
+) -> None:
+    """Feed in ratings in time order. `sim.track` then predicts each one before it is learned.
+
+    The first `known` share is imported at once. The rest keep the gaps between their times or,
+    with `days` or without times, are spread evenly (over 30 days by default).
+    """
+    if not 0 <= known < 1:
+        raise InputError(f"known must be at least 0 and below 1, not {known}.")
+    rows = read_ratings(ratings, sim.settings.scale, sim.settings.timezone, Options(**options))
+    frame = rows.frame.assign(time=rows.frame["time"].ffill().bfill())
+    frame = frame.sort_values("time", kind="stable", ignore_index=True)
+    cut = int(known * len(frame))
+    for domain in frame["domain"].unique():
+        sim.add_domain(domain)
+    if cut:
+        sim.import_rows(rows._replace(frame=frame[:cut].assign(time=np.nan)))
+    frame = frame[cut:]
+    hours = (frame["time"] - frame["time"].min()).to_numpy() / HOUR
+    if days or np.isnan(hours).any():
+        hours = np.linspace(0, 24 * (days or 30), len(frame))
+
+    def rate(user: str, domain: str, item: str, rating: float, tags: str) -> None:
+        if not sim.is_present(user):
+            sim.join(user)
+        sim.rate(user, domain, item, rating, tags)
+
+    columns = frame[["user", "domain", "item", "rating", "tags"]].itertuples(index=False)
+    for after, row in zip(hours.tolist(), columns, strict=True):
+        sim.after(after, rate, *row)
+    sim.advance(hours=float(hours.max(initial=0)))

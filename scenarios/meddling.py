@@ -1,0 +1,118 @@
+"""Faults, and agents of the user's own. These are recorded like any other event."""
+
+import inspect
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from ..agents.platform.agent import Agent
+from ..agents.platform.message import INFORM, Content
+from ..agents.system import ROLES
+from ..domains.clock import SECOND
+from ..domains.errors import InputError, unknown
+from ..domains.names import as_id
+from ..domains.records import pack
+from .actions import Actions
+
+
+def source_hash(code: Any) -> str:
+    try:
+        return xxh3_64_hexdigest(inspect.getsource(code).encode())
+    except (OSError, TypeError):  # typed at a prompt
+        return ""
+
+
+class Meddling(Actions):
+    """The part of `Simulation` that interferes with the platform."""
+
+    def _target(self, name: str) -> str:
+        if name not in self.world.domains and self.agent(name).reliable:
+            raise InputError(f"{name} is part of the platform, and cannot be suspended.")
+        return name
+
+    def suspend(self, name: str) -> None:
+        """Take an agent or a whole sub-domain down. Its mail is lost, but ratings still count."""
+        self._do("suspend", name=self._target(name))
+
+    def resume(self, name: str) -> None:
+        if name not in (suspended := self.system.platform.suspended):
+            raise unknown("suspended agent or sub-domain", name, suspended)
+        self._do("resume", name=name)
+
+    def drop(self, **rule: Any) -> None:
+        """Drop messages from now on. The rule may give `sender`, `receiver` and `kind` (with
+        wildcards), a `probability`, and how many `times` it applies."""
+        self._fault(None, **rule)
+
+    def delay(self, seconds: float, **rule: Any) -> None:
+        """Delay the messages that match a rule, as for `drop`."""
+        if not 0 <= seconds < 1e9:
+            raise InputError(f"A delay cannot be {seconds} seconds.")
+        self._fault(round(seconds * SECOND), **rule)
+
+    def _fault(
+        self,
+        delay: int | None,
+        sender: str = "*",
+        receiver: str = "*",
+        kind: str = "*",
+        probability: float = 1.0,
+        times: int | None = None,
+    ) -> None:
+        for name in (sender, receiver):
+            if not set(name) & set("*?["):
+                self.agent(name)
+        if not 0 <= probability <= 1:
+            raise InputError(f"A probability lies between 0 and 1, not at {probability}.")
+        rule = {"sender": sender, "receiver": receiver, "kind": kind, "probability": probability}
+        self._do("fault", **rule, times=times, delay=delay)
+
+    def mend(self) -> None:
+        """Stop dropping and delaying messages."""
+        self._do("mend")
+
+    def drop_next(self) -> None:
+        """Drop the message that `step` would deliver."""
+        self.system.platform.check_exposed()
+        with self.paused():
+            self._do("drop")
+
+    def alter_next(self, content: Content) -> None:
+        """Swap the content of the message that `step` would deliver."""
+        self.system.platform.check_exposed()
+        with self.paused():
+            self._do("alter", content=pack(content))
+
+    def send(
+        self, receiver: str, content: Content, performative: str = INFORM, sender: str = "directory"
+    ) -> None:
+        """Inject a message. A reply goes to `sender`, and shows in the log."""
+        self._do("inject", **self._injection(receiver, content, performative, sender))
+
+    def add_agent(self, name: str, kind: type[Agent]) -> Any:
+        """Start an agent: `guide` in the main container, or `guide@hotel` in a sub-domain's."""
+        role, _, home = as_id(name, "agent").partition("@")
+        if name in self.system.platform.agents or role in ROLES or name.startswith("user:"):
+            raise InputError(f"The name {name!r} is taken. Use replace_agent to swap an agent.")
+        if "@" in name:
+            self.world.domain(home)
+        self._plug_in(name, kind, Agent)
+        return self.agent(name)
+
+    def replace_agent(self, name: str, kind: type[Agent]) -> None:
+        """Put a subclass in place of one agent (`trust@hotel`) or of a whole role (`trust`)."""
+        roles = {role: stock for role, stock in ROLES.items() if role != "repository"}
+        role = "user" if name.startswith("user:") else name.partition("@")[0]
+        if role not in roles:
+            raise unknown("role", role, roles)
+        if name != role:
+            self.agent(name)
+        if self.system.platform.wake():
+            raise InputError("Agents can be replaced only between conversations.")
+        self._plug_in(name, kind, roles[role])
+
+    def _plug_in(self, name: str, kind: type[Agent], base: type[Agent]) -> None:
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            raise InputError(f"{name} must be a subclass of {base.__name__}, not {kind!r}.")
+        self.run.plugins[kind.__name__] = kind
+        self._do("agent", name=name, plugin=kind.__name__, source=source_hash(kind))

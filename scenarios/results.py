@@ -1,0 +1,87 @@
+"""What a scenario run leaves behind."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from html import escape
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..domains.clock import local
+from ..storage.spreadsheet import write_csv
+from .charts import Panel, draw
+from .simulation import Simulation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(repr=False)
+class Results:
+    question: str
+    figures: dict[str, Any]
+    """The numbers that the script returned."""
+    series: pd.DataFrame
+    sim: Simulation
+    """Still open, for further questions."""
+
+    def __enter__(self) -> "Results":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.sim.close()
+
+    def _standard_panels(self) -> list[Panel]:
+        series = self.series.set_index("time")
+
+        def starting(prefix: str) -> pd.DataFrame:
+            columns = [name for name in series.columns if name.startswith(prefix)]
+            return series[columns].rename(columns=lambda name: name.removeprefix(prefix))
+
+        standard = series.columns[: series.columns.get_loc("refresh_work") + 1]  # pyright: ignore
+        own = [
+            n
+            for n in series.columns
+            if n not in standard and not n.startswith(("mae_", "coverage_"))
+        ]
+        panels = [
+            *(Panel(series[[name]], name.replace("_", " ")) for name in own),
+            Panel(starting("mae_"), "Error, predicting each rating first", "MAE"),
+            Panel(starting("coverage_"), "Coverage", "share of ratings"),
+            Panel(series[["users", "ratings"]], "Users and ratings"),
+            Panel(series[["trust_edges", "distrust_edges"]], "Edges in the webs"),
+        ]
+        return [panel for panel in panels if panel.table.select_dtypes("number").shape[1]]
+
+    def chart(self) -> "Figure":
+        """The script's panels or, if it drew none, the time series."""
+        sim, record = self.sim, self.sim.run.repository
+        marks = [
+            (local(event.time, sim.settings.timezone), event.data["text"])
+            for event in record.events(kinds=["note"])
+        ]
+        title = self.question + ("  (simulated data)" if record.fact("simulated") else "")
+        return draw(sim.panels or self._standard_panels(), title, marks[:12])
+
+    def save(self, folder: str | Path, graphs: bool = False) -> list[Path]:
+        """Write the chart and the series, and with `graphs` the webs of trust too."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        files = [folder / "chart.png", folder / "series.csv"]
+        self.chart().savefig(files[0])
+        write_csv(self.series, files[1])
+        for name in ("trust.csv", "trust.graphml") if graphs else ():
+            files.append(folder / name)
+            self.sim.export_trust(folder / name)
+        return files
+
+    def __repr__(self) -> str:
+        return "\n".join([self.question, *(f"  {k}: {v}" for k, v in self.figures.items())])
+
+    def _repr_html_(self) -> str:
+        self.chart().savefig(picture := BytesIO(), format="png")
+        figures = pd.Series(self.figures, dtype=object).to_frame("value").to_html()
+        source = f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"
+        return f'<h4>{escape(self.question)}</h4>{figures}<img alt="chart" src="{source}">'

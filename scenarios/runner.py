@@ -1,0 +1,121 @@
+"""Run a scenario script, or finish one that was cut short."""
+
+from collections.abc import Callable, Mapping
+from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sqlalchemy import select
+
+from ..domains.errors import InputError
+from ..storage import schema
+from ..storage.database import Database
+from ..storage.repository import Repository
+from .results import Results
+from .script import Script
+from .simulation import Simulation
+
+Source = str | Path | Callable[..., Any] | Script
+Prepare = Callable[[Simulation], None]
+
+
+def run_scenario(
+    script: Source,
+    db: str | Path | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    prepare: Prepare | None = None,
+    **parameters: Any,
+) -> Results:
+    """Run a bundled scenario, a script's file or a function in a new world.
+
+    `prepare` sees the simulation before the script does.
+    """
+    script = script if isinstance(script, Script) else Script.load(script)
+    return start(script, db, seed, settings, parameters, prepare)
+
+
+def start(
+    script: Script,
+    db: str | Path | None,
+    seed: int,
+    settings: Mapping[str, Any] | None,
+    parameters: Mapping[str, Any],
+    prepare: Prepare | None,
+) -> Results:
+    arguments = script.arguments(parameters)
+    if db is not None and Path(db).exists():
+        raise InputError(f"{db} already exists. Choose another name, or finish it with --resume.")
+    sim = Simulation(db, seed, settings)
+    try:
+        plain = {
+            k: v if isinstance(v, int | float | list | tuple | None) else str(v)
+            for k, v in arguments.items()
+        }
+        about = {"name": script.name, "question": script.question, "hash": script.hash}
+        sim.run.repository.set_fact("script", about | {"parameters": plain})
+        sim.run.commit()
+        if prepare:
+            prepare(sim)
+        with sim.batch():
+            returned = script.function(sim, **arguments)
+            series = sim.series()
+            sim.run.repository.set_fact("finished", True)
+        figures = dict(returned) if isinstance(returned, Mapping) else {}
+        return Results(script.question, figures, series, sim)
+    except BaseException:
+        sim.close()
+        raise
+
+
+def resume_scenario(
+    db: str | Path, script: Source | None = None, prepare: Prepare | None = None
+) -> Results:
+    """Bring an interrupted run to the end that it would have had.
+
+    A Python function cannot be saved halfway, so the script runs again beside the file, with the
+    recorded seed and parameters. The new run replaces the old only if it begins with all of it.
+    """
+    Repository.read(db).close()
+    with Repository(Database(db)) as old, TemporaryDirectory(dir=Path(db).parent) as folder:
+        about, first = old.fact("script"), old.fact("start")
+        if about is None or old.fact("finished"):
+            raise InputError(f"{db} holds no unfinished scenario.")
+        if not isinstance(script, Script):
+            try:
+                script = Script.load(script or about["name"])
+            except InputError:
+                if script:
+                    raise
+                raise InputError(
+                    f"Name the script again: run {about['name']}.py --resume."
+                ) from None
+        again = Path(folder, "again.db")
+        with start(
+            script, again, first["seed"], first["settings"], about["parameters"], prepare
+        ) as new:
+            record = new.sim.run.repository
+            _check_prefix(old, record, db)
+            new.sim.run.commit(snapshot=True)
+            old.database.look_again()
+            record.database.driver.backup(old.database.driver)
+    sim = Simulation(db, plugins=new.sim.run.plugins.values())
+    sim.panels, sim.expectations = new.sim.panels, new.sim.expectations
+    return Results(new.question, new.figures, new.series, sim)
+
+
+def _check_prefix(old: Repository, new: Repository, db: str | Path) -> None:
+    events, messages = schema.events.c, schema.messages.c
+    for query in (
+        select(events.id, events.summary, events.time).order_by(events.id),
+        select(messages.seq, messages.summary, messages.hash).order_by(messages.seq),
+    ):
+        for before, now in zip_longest(old.execute(query), new.execute(query)):
+            if before is None:
+                break
+            if before != now:
+                raise InputError(
+                    f"The script no longer does what {db} recorded, so the file was left alone.\n"
+                    f"  recorded: {before[1]}\n  now:      {now[1] if now else 'nothing more'}"
+                )

@@ -1,0 +1,120 @@
+"""Find and load a scenario script, and read its parameters."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from xxhash import xxh3_64_hexdigest
+
+from ..agents.platform.agent import Agent
+from ..domains.errors import InputError, unknown
+
+BUNDLED = {
+    path.stem.replace("_", "-"): path
+    for path in sorted(Path(__file__).with_name("bundled").glob("[a-z]*.py"))
+}
+
+
+def load_module(path: str | Path) -> ModuleType:
+    """Run a user's file. That registers its methods, and defines its agents."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no script {path}.")
+    module = ModuleType("script_" + re.sub(r"\W", "_", path.stem))
+    module.__file__ = str(path.resolve())
+    sys.modules[module.__name__] = module
+    if str(path.resolve().parent) not in sys.path:  # as Python does, so that its helpers import
+        sys.path.append(str(path.resolve().parent))
+    # Compiled afresh, since a cached .pyc can miss an edit made within the same second.
+    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    return module
+
+
+def agents_in(module: ModuleType) -> list[type[Agent]]:
+    return [v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Agent)]
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    function: Callable[..., Any]
+    hash: str
+
+    @classmethod
+    def load(cls, source: "str | Path | Callable[..., Any]") -> "Script":
+        """A bundled scenario's name, a file's path, or the function itself."""
+        if callable(source):
+            return cls(source.__name__, source, "")
+        if (name := str(source).replace("_", "-")) in BUNDLED:
+            module = import_module(f".bundled.{BUNDLED[name].stem}", __package__)
+        elif str(source).endswith(".py") or Path(source).is_file():
+            module, name = load_module(source), Path(source).stem
+        else:
+            raise unknown("scenario", str(source), BUNDLED, "A script's path ends in .py.")
+        if not callable(getattr(module, "scenario", None)):
+            raise InputError(f"{source} does not define scenario(sim, ...).")
+        return cls(
+            name, module.scenario, xxh3_64_hexdigest(Path(str(module.__file__)).read_bytes())
+        )
+
+    @property
+    def question(self) -> str:
+        """The first line of the function's or the file's docstring."""
+        module = sys.modules.get(self.function.__module__)
+        text = self.function.__doc__ or (self.hash and module and module.__doc__) or self.name
+        return text.strip().splitlines()[0]
+
+    @property
+    def _parameters(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(self.function).parameters.values())[1:]
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {p.name: p.default for p in self._parameters if p.default is not p.empty}
+
+    def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters, checked by name. Text is read as the annotated or the default's type."""
+        known = {p.name: p for p in self._parameters if p.kind is not p.VAR_KEYWORD}
+        values = {}
+        for name, value in given.items():
+            if (name := name.replace("-", "_")) not in known and len(known) == len(
+                self._parameters
+            ):
+                raise unknown(f"parameter of {self.name} called", name, known)
+            values[name] = _read(name, value, known.get(name)) if isinstance(value, str) else value
+        if lacking := [name for name in known if name not in values | self.defaults]:
+            raise InputError(f"{self.name} needs a value for {lacking[0]}: -p {lacking[0]}=VALUE.")
+        return values
+
+
+def _read(name: str, text: str, parameter: inspect.Parameter | None) -> Any:
+    annotation = parameter.annotation if parameter else inspect.Parameter.empty
+    default = parameter.default if parameter else None
+    if isinstance(default, list | tuple):
+        inner = _loosely(default[0] if default else None)
+        kinds, value = [list[kind] for kind in inner], text.split(",")
+    elif annotation is not inspect.Parameter.empty and not isinstance(annotation, str):
+        kinds, value = [annotation], text
+    else:
+        kinds, value = _loosely(default), text
+    why = ""
+    for kind in kinds:
+        try:
+            return TypeAdapter(kind).validate_python(value)
+        except ValidationError as error:
+            why = error.errors()[0]["msg"].partition(",")[0].replace("Input", "it")
+    raise InputError(f"The parameter {name} cannot be {text!r}: {why}.")
+
+
+def _loosely(default: Any) -> list[Any]:
+    """The types to try for a parameter with this default: `days=7` may be given 0.5."""
+    return {bool: [bool], int: [int, float], float: [float], str: [str]}.get(
+        type(default), [int, float, str]
+    )

@@ -1,0 +1,236 @@
+"""Walk a recorded run forwards and backwards, and branch off it. The record is never changed."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from ..agents.platform.agent import Agent
+from ..agents.platform.message import Delivery, Message
+from ..agents.sniffer import LogRow, log_row
+from ..agents.system import System
+from ..domains.errors import InputError
+from ..domains.events import Event
+from ..storage import schema
+from ..storage.log import Log
+from ..storage.repository import Repository
+from ..storage.snapshots import Snapshot, load_snapshot
+from .run import system_at
+
+Cursor = tuple[int, int]
+"""The last recorded event that has been applied, and how many what-ifs after it."""
+
+_CHECKPOINTS = 60
+
+
+class Departure(InputError):
+    """A replay does not give the recorded messages."""
+
+
+class Checkpoint(NamedTuple):
+    seq: int
+    cursor: Cursor
+    state: dict[str, Any]
+
+
+class Timeline:
+    """It always stands just before a message, `in_hand`, whose number is `seq`."""
+
+    def __init__(
+        self, repository: Repository, plugins: Mapping[str, type[Agent]], seq: int = 1
+    ) -> None:
+        self.repository, self.plugins, self.log = repository, plugins, Log(repository)
+        self.recorded = repository.highest(schema.messages.c.seq)
+        """The messages up to this number must be those of the record."""
+        self.forked = False
+        self.what_ifs: dict[int, list[Event]] = {}
+        """The events that were added, by the recorded event that they follow."""
+        self._last_event = repository.highest(schema.events.c.id)
+        stored = schema.snapshots.c
+        self._stored = repository.execute(
+            select(stored.seq, stored.event, stored.id).order_by(stored.id)
+        ).all()
+        self._checkpoints: list[Checkpoint] = []
+        self._rows: dict[int, Any] = {}
+        """The rows of the fork, and a window on the record's."""
+        self._ids = count(-1, -1)
+        self._cost = 0.0
+        self._system: System | None = None
+        self.goto(seq)
+
+    @property
+    def system(self) -> System:
+        assert self._system
+        return self._system
+
+    @property
+    def seq(self) -> int:
+        return self.system.platform.delivered + 1
+
+    @property
+    def in_hand(self) -> Message | None:
+        return self.system.platform.peek()
+
+    def row(self, seq: int) -> Any:
+        """The log's row for a message that has been delivered, or is in hand."""
+        if self._system and seq == self.seq and seq > self.recorded and (message := self.in_hand):
+            pending = Delivery(seq, self.system.platform.now, "delivered", message)
+            return log_row(pending, self.system.world.users)
+        if seq <= self.recorded and seq not in self._rows:
+            if len(self._rows) > 20_000:
+                self._rows = {at: row for at, row in self._rows.items() if at > self.recorded}
+            ahead = schema.messages.c.seq.between(seq, min(seq + 500, self.recorded))
+            self._rows.update((row.seq, row) for row in self.log.rows(ahead))
+        return self._rows.get(seq)
+
+    def events(self, cursor: Cursor = (0, 0)) -> Iterator[tuple[Cursor, Event]]:
+        """The events after a cursor, each with the cursor that follows it."""
+        last, applied = cursor
+        recorded = self.repository.events(after=last)
+        while True:
+            for at, event in enumerate(self.what_ifs.get(last, [])[applied:], start=applied + 1):
+                yield (last, at), event
+            if last >= self._last_event:
+                return
+            event = next(recorded)
+            last, applied = event.id, 0
+            yield (last, 0), event
+
+    def _resume(self, system: System, cursor: Cursor) -> None:
+        if self._system and self._system is not system:
+            self._system.close()
+        self._system, self._cursor, self._work = system, cursor, 0.0
+        self._events = self.events(cursor)
+        self._upcoming = next(self._events, None)
+        self._apply_events()
+
+    def _apply_events(self) -> None:
+        began = time.perf_counter()
+        while self._upcoming and self.system.is_time_for(self._upcoming[1]):
+            self._cursor, event = self._upcoming
+            self.system.apply(self.repository.with_rows(event))
+            self._upcoming = next(self._events, None)
+        self._work += time.perf_counter() - began
+
+    def step(self) -> Delivery | None:
+        """Deliver the message in hand. Raises Departure if the record has another."""
+        seq, began = self.seq, time.perf_counter()
+        if self._work > max(0.02, 4 * self._cost):
+            self._checkpoint()
+            began = time.perf_counter()
+        delivery = self.system.platform.step()
+        row = delivery and log_row(delivery, self.system.world.users)
+        self._work += time.perf_counter() - began
+        if seq <= self.recorded and _gist(row) != _gist(self.row(seq)):
+            departure = _departure(seq, self.row(seq), row)
+            self.goto(seq, afresh=True)
+            raise departure
+        if delivery:
+            self._rows.setdefault(seq, row)
+            self._apply_events()
+        return delivery
+
+    def _checkpoint(self) -> None:
+        began, seq = time.perf_counter(), self.seq - 1
+        at = bisect_left(self._checkpoints, seq, key=lambda point: point.seq)
+        if at == len(self._checkpoints) or self._checkpoints[at].seq != seq:
+            self._checkpoints.insert(at, Checkpoint(seq, self._cursor, self.system.state()))
+            self._cost = time.perf_counter() - began
+        if len(self._checkpoints) > _CHECKPOINTS:  # the one farthest from here
+            self._checkpoints.remove(max(self._checkpoints, key=lambda p: abs(p.seq - seq)))
+        self._work = 0.0
+
+    def goto(self, seq: int, afresh: bool = False) -> None:
+        """Stand before a message, or at the end if the run is shorter."""
+        seq = max(seq, 1)
+        here = self.seq - 1 if self._system and not afresh and self.seq <= seq else -1
+        point = next((p for p in reversed(self._checkpoints) if p.seq < seq), None)
+        unchanged = min(self.what_ifs, default=self._last_event)
+        usable = [
+            s
+            for s in self._stored
+            if s.seq < seq and s.seq <= self.recorded and s.event <= unchanged
+        ]
+        # Loading a snapshot costs as much as a few hundred messages.
+        if usable and usable[-1].seq > max(here, point.seq if point else -1) + 300 * (
+            here >= 0 or bool(point)
+        ):
+            snapshot = load_snapshot(self.repository.database.connection, usable[-1].id)
+            assert snapshot
+            point = Checkpoint(snapshot.seq, (snapshot.event, 0), snapshot.state)
+            self._checkpoints = sorted([*self._checkpoints, point], key=lambda p: p.seq)
+        if here < 0 or (point and point.seq > here + 100):
+            start = point and Snapshot(0, point.seq, point.state)
+            self._resume(
+                system_at(self.repository, start, self.plugins), point.cursor if point else (0, 0)
+            )
+        while self.seq < seq and self.step():
+            pass
+
+    def branch(self, kind: str, data: dict[str, Any], rewind: bool = False) -> None:
+        """Add an event here or, with `rewind`, just before the event behind the message in hand."""
+        platform, message = self.system.platform, self.in_hand
+        (anchor, applied), first = self._cursor, self.seq
+        quiet = message is None
+        if rewind and message:
+            anchor, applied, first = self._before(message.event)
+            quiet = True
+        event = Event(next(self._ids), first - 1, 0 if quiet else platform.now, quiet, kind, data)
+        added = self.what_ifs.setdefault(anchor, [])
+        # What was added further on belonged to a future that this one replaces, but for queries.
+        added[applied:] = [event, *(later for later in added[applied:] if later.kind == "query")]
+        self.what_ifs = {
+            at: events
+            for at, events in self.what_ifs.items()
+            if at <= anchor or events[-1].kind == "query"
+        }
+        self.leave_record(first)
+        self._checkpoints = [
+            p for p in self._checkpoints if p.cursor <= (anchor, applied) and p.seq < first
+        ]
+        if first == self.seq and not (rewind and message):
+            self._resume(self.system, self._cursor)
+        else:
+            self.goto(first, afresh=True)
+
+    def leave_record(self, seq: int) -> None:
+        """From a message on, follow the code and not the record."""
+        self.forked, self.recorded = True, min(self.recorded, seq - 1)
+        self._rows = {at: row for at, row in self._rows.items() if at < seq}
+
+    def _before(self, event_id: int) -> tuple[int, int, int]:
+        """The cursor just before an event, and the first message after it."""
+        first = self.seq
+        while first > 1 and self.row(first - 1).event == event_id:
+            first -= 1
+        for anchor, added in self.what_ifs.items():
+            if event_id in (ids := [event.id for event in added]):
+                return anchor, ids.index(event_id), first
+        first = (
+            min(first, self.log.event(event_id).after + 1) if first - 1 <= self.recorded else first
+        )
+        return event_id - 1, len(self.what_ifs.get(event_id - 1, [])), first
+
+    def close(self) -> None:
+        if self._system:
+            self._system.close()
+
+
+def _gist(row: Any) -> Any:
+    return row and (row.sender, row.receiver, row.kind, row.status, row.hash)
+
+
+def _departure(seq: int, recorded: Any, now: LogRow | None) -> Departure:
+    def told(row: Any) -> str:
+        return f"{row.sender} → {row.receiver}: {row.summary}" if row else "no message"
+
+    if now and told(now) == told(recorded):
+        lines = f"  {told(now)}\n  recorded: {recorded.content}\n  now:      {now.content}"
+    else:
+        lines = f"  recorded: {told(recorded)}\n  now:      {told(now)}"
+    return Departure(
+        f"The replay departs from the record at message {seq}. Has the code changed?\n{lines}"
+    )

@@ -1,0 +1,102 @@
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+from tourtrust.domains.hours import to_osm
+from tourtrust.scenarios import InputError, Simulation
+
+GATE = (28.6129, 77.2295)
+
+
+@pytest.fixture
+def city():
+    sim = Simulation()
+    places = [
+        ("late", *GATE, "18:00-02:00", 500),
+        ("always", 28.6562, 77.2410, "24/7", 2000),
+        ("museum", *GATE, "10:00-18:00; Mo off", 100),
+        ("mystery", None, None, None, None),
+    ]
+    sim.import_items(
+        pd.DataFrame(places, columns=["item", "lat", "lon", "hours", "cost"]), domain="d"
+    )
+    sim.join("a")
+    return sim
+
+
+def listed(sim, **context):
+    return {pick.item for pick in sim.recommend("a", "d", **context)} - {"mystery"}
+
+
+@pytest.mark.parametrize(
+    ("context", "expected"),
+    [
+        ({"at": "2025-01-07T01:00"}, {"late", "always"}),
+        ({"at": "2025-01-06T12:00"}, {"always"}),
+        ({"at": "2025-01-07T12:00"}, {"always", "museum"}),
+        ({"at": datetime(2025, 1, 6, 13, tzinfo=UTC)}, {"always", "late"}),
+        ({"at": "19:30"}, {"always", "late"}),
+        ({"near": GATE, "within_km": 4.9}, {"late", "museum"}),
+        ({"near": GATE, "within_km": 5}, {"late", "museum", "always"}),
+        ({"budget": 500}, {"late", "museum"}),
+        ({"budget": 0}, set()),
+    ],
+)
+def test_filters(city, context, expected):
+    assert listed(city, **context) == expected
+
+
+def test_unknown_facts_pass_and_are_marked_and_a_short_list_says_why(city):
+    answer = city.recommend("a", "d", at="2025-01-06T19:00", near=GATE, within_km=1, budget=100)
+    assert [(pick.item, pick.unknown) for pick in answer] == [
+        ("mystery", ("hours", "position", "cost"))
+    ]
+    assert answer.notes == ["Only 1 of 4 d items left: 1 closed, 1 too far, 1 too dear."]
+
+
+def test_the_standing_context_fills_in_what_a_query_leaves_out(city):
+    city.join("a", near=GATE, within_km=1)
+    city.join("a", budget=100)
+    assert listed(city) == {"museum"}
+    assert listed(city, budget=5000) == {"late", "museum"}
+    assert set(city.recommend_many(pd.DataFrame({"user": ["a"]}))["item"]) == {"museum", "mystery"}
+    city.join("a", budget=None, within_km=None, at="now")
+    assert listed(city) == {"always"}
+    city.advance(hours=10)
+    assert listed(city) == {"always", "late"}
+
+
+@pytest.mark.parametrize(
+    ("context", "cause"),
+    [
+        ({"within_km": 3}, "needs a position"),
+        ({"near": (200, 0)}, "not a position"),
+        ({"budget": float("nan")}, "at least 0"),
+        ({"at": "teatime"}, "not a time"),
+        ({"radius": 3}, "within_km"),
+        ({"n": 0}, "1 to"),
+    ],
+)
+def test_a_bad_query_names_its_cause(city, context, cause):
+    with pytest.raises(InputError, match=cause):
+        city.recommend("a", "d", **context)
+
+
+@pytest.mark.parametrize(
+    ("plain", "osm"),
+    [
+        ("9am-5.30pm", "09:00-17:30"),
+        ("6-11pm", "18:00-23:00"),
+        ("11-3pm", "11:00-15:00"),
+        ("10:00-14:00;18:00-22:00;", "10:00-14:00,18:00-22:00"),
+        ("Mon-Fri 9:00-17:00; Sat 10 AM to 2 PM", "Mo-Fr 09:00-17:00; Sa 10:00-14:00"),
+        ("10:00-18:00; Dec 24-26 off", "10:00-18:00; Dec 24-26 off"),
+    ],
+)
+def test_plain_hours(plain, osm):
+    assert to_osm(plain) == osm
+
+
+def test_hours_that_could_mean_two_things_are_refused():
+    with pytest.raises(ValueError, match="am or pm"):
+        to_osm("9-5")

@@ -1,0 +1,36 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from tourtrust.domains.matrix import RatingMatrix
+from tourtrust.domains.names import Names
+
+changes = st.tuples(
+    st.integers(0, 5), st.integers(0, 9), st.sampled_from([None, 0.0, 2.7, 3.3, 5.0])
+)
+
+
+@given(st.lists(changes, min_size=1, max_size=120))
+def test_a_matrix_built_rating_by_rating_equals_a_dict_and_its_own_reload(changes):
+    matrix, expected = RatingMatrix(), {}
+    for user, item, rating in changes:
+        matrix.put(user, item, rating)
+        expected[user, item] = rating
+    expected = sorted((*cell, rating) for cell, rating in expected.items() if rating is not None)
+    reloaded = RatingMatrix()
+    reloaded.load(matrix.packed(), 10)
+    for one in (matrix, reloaded):
+        assert [
+            (u, *c) for u in range(6) for c in zip(*one.by_user.row(u), strict=True)
+        ] == expected
+        by_item = [(u, i, r) for i in range(10) for u, r in zip(*one.by_item.row(i), strict=True)]
+        assert sorted(by_item) == expected
+    assert np.array_equal(matrix.means, reloaded.means)
+
+
+@given(st.lists(st.lists(st.text(max_size=3), max_size=70), max_size=4))
+def test_ranks_follow_text_order_however_names_arrive(batches):
+    names = Names()
+    for batch in batches:
+        for name in batch:
+            names.add(name)
+        assert names.named(np.argsort(names.rank)) == sorted(names.ids)

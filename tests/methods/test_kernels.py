@@ -1,0 +1,111 @@
+import itertools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import EXAMPLE, world
+from hypothesis import given
+from hypothesis import strategies as st
+from tourtrust.methods.best import best, in_order
+from tourtrust.scenarios import Simulation
+
+
+def random_world(seed, users=40, items=150, ratings=900, **settings):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "user": rng.integers(users, size=ratings),
+            "item": (items * rng.random(ratings) ** 2).astype(int),
+            "rating": rng.integers(1, 6, ratings),
+        }
+    )
+    sim = Simulation(settings={"method": "tdcdcars"} | settings)
+    sim.import_ratings(frame, domain="d")
+    return sim
+
+
+@given(
+    st.lists(st.sampled_from([-1, 0, 0.3, 0.1 + 0.2, 0.5, 1, 1e9]), max_size=30), st.integers(1, 8)
+)
+def test_the_k_best_are_those_of_a_plain_sort(values, k):
+    users, values = np.arange(len(values), dtype=np.int32), np.array(values, float)
+    rank = np.random.default_rng(k).permutation(len(values))
+    expected = sorted(users, key=lambda user: (-round(values[user], 9), rank[user]))
+    assert in_order(users, values, rank).tolist() == expected
+    assert best(users, values, rank, k).tolist() == [u for u in expected if values[u] > 0][:k]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_voting_by_neighbour_equals_voting_by_item(seed):
+    sim = random_world(seed, neighbours=3)
+    for user in sim.users[:5]:
+        for pick in sim.recommend(user, "d", 200):
+            assert sim.estimate(user, "d", pick.item) == (
+                pytest.approx(pick.prediction),
+                pick.covered,
+            )
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 4])
+def test_propagation_finds_the_best_of_all_paths(depth):
+    sim = random_world(
+        1, users=30, items=60, ratings=90, depth=depth, trust_threshold=0.5, web_size=3
+    )
+    edges = sim.trust_edges("d").query("relation == 'trust'")
+    web = {
+        user: dict(zip(rows.other, rows.weight, strict=True))
+        for user, rows in edges.groupby("user")
+    }
+    reached = 0
+    for user in sim.users:
+        others = sim.neighbours(user, "d").set_index("user")
+        direct = others[others["direct_trust"].notna()]
+        barred, expected = set(direct.index[direct["distrusted"]]), {}
+        paths = [([other], trust) for other, trust in web.get(user, {}).items()]
+        for _ in range(depth - 1):
+            paths = [
+                ([*path, other], trust * more)
+                for path, trust in paths
+                if path[-1] not in barred | {user}
+                for other, more in web.get(path[-1], {}).items()
+            ]
+            for path, trust in paths:
+                if trust >= 0.5 - 1e-9 and path[-1] not in {user, *direct.index}:
+                    expected[path[-1]] = max(trust, expected.get(path[-1], 0))
+        far = others[others["direct_trust"].isna() & others["trusted_weight"].notna()]
+        assert far["trusted_weight"].to_dict() == pytest.approx(expected)
+        for other, row in far[~far["distrusted"]].iterrows():
+            hops = itertools.pairwise([user, *row["via"].split(" → "), other])
+            assert np.prod([web[a][b] for a, b in hops]) == pytest.approx(row["trusted_weight"])
+        reached += len(expected)
+    assert (reached > 0) == (depth > 1)
+
+
+def test_a_scale_below_zero_counts_as_shifted():
+    low = world("a x -2, a y 2, b x -1, b y 2, b z 1, c x 2, c z -2", scale=(-2, 2))
+    high = world("a x 0, a y 4, b x 1, b y 4, b z 3, c x 4, c z 0", scale=(0, 4))
+    assert low.estimate("a", "d", "z")[0] == pytest.approx(high.estimate("a", "d", "z")[0] - 2)
+    pd.testing.assert_frame_equal(low.neighbours("a", "d"), high.neighbours("a", "d"))
+
+
+def test_stand_ins_can_be_turned_off(sim):
+    assert sim.estimate("newcomer", "hotel", "h1")[1]
+    sim.configure(stand_ins=False)
+    assert not sim.estimate("newcomer", "hotel", "h1")[1]
+
+
+def test_the_kernels_give_the_same_log_as_plain_python(sim):
+    code = f"""
+from tourtrust.scenarios import Simulation
+sim = Simulation(settings={{"method": "tdcdcars"}})
+sim.import_ratings({str(EXAMPLE / "ratings.csv")!r})
+sim.join("newcomer")
+sim.recommend("ana", "hotel")
+print(*sim.messages()["hash"])"""
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    plain = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    sim.recommend("ana", "hotel")
+    assert (plain.stdout.split(), plain.stderr) == (sim.messages()["hash"].tolist(), "")
