@@ -49,5 +49,4 @@ def scenario(
     sim.chart(table["MAE"], "Error against their hidden opinions of hotels", "MAE")
     sim.chart(table["taste match"], "Match with their personal taste in hotels", "correlation")
     sim.say("MAE:", table["MAE"])
-    at_20 = table.loc[20].items()
-    return {f"{measure} after 20 ({case})": value for (measure, case), value in at_20}
+    return dict(zip(map(" after 20: ".join, table.columns), table.iloc[-1], strict=True))
