@@ -36,7 +36,7 @@ class DistrustAgent(DomainAgent):
         self.reply(Distrusted(query.user, direct, far, replies.missing))
 
     def tickers(self) -> dict[str, float]:
-        due = self.as_of != self.domain.ratings.version and self.keeps_graphs()
+        due = self.as_of != self.domain.ratings.version and self.kept_graphs()
         return {"refresh": self.settings.refresh_hours} if due else {}
 
     def refresh(self) -> None:

@@ -58,15 +58,18 @@ class DomainAgent(Agent):
     def methods_in_use(self) -> list[Method]:
         return [method_named(name) for name in self.platform.methods]
 
-    def keeps_graphs(self) -> bool:
-        return any(method.refresh for method in self.methods_in_use())
+    def kept_graphs(self) -> dict[str, Method]:
+        """The names of the graphs that the methods in use need, each with one of those methods."""
+        return {method.graphs: method for method in self.methods_in_use() if method.refresh}
 
     def fresh_graphs(self) -> dict[str, Graphs]:
         """The graphs of the methods in use, from the current ratings. This pass is shared too."""
         domain, shared = self.domain, self.container.shared
         if shared.get("graphs of") != domain.ratings.version:
-            passes = {m.graphs: m.refresh for m in self.methods_in_use() if m.refresh}
-            shared["graphs"] = {name: run(domain, self.settings) for name, run in passes.items()}
+            kept = self.kept_graphs().items()
+            shared["graphs"] = {
+                name: m.refresh(m, domain, self.settings) for name, m in kept if m.refresh
+            }
             shared["graphs of"] = domain.ratings.version
         return shared["graphs"]
 

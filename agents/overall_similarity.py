@@ -33,10 +33,11 @@ class OverallSimilarityAgent(DomainAgent):
         questions: dict[str, Content] = {}
         if method.similarity:
             questions[self.colleague("local")] = WhoIsSimilar(*about)
-        if method.domain_weight:
+        if method.cross_domain:
             questions |= dict.fromkeys(self.elsewhere("remote"), WhoIsSimilar(*about))
+        if method.domain_weight:
             questions[self.colleague("correlation")] = WhichDomainsCount(*about)
-        if method.trust:
+        if method.trust or method.refresh:
             questions[self.colleague("trust")] = WhoIsTrusted(*about)
         if method.distrust:
             questions[self.colleague("distrust")] = WhoIsDistrusted(*about)

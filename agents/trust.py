@@ -2,7 +2,6 @@
 
 from ..domains.matrix import Graph
 from ..methods.registry import method_named
-from ..methods.trust import inter_domain_trust
 from ..methods.weights import NOBODY, Weights
 from .contents import (
     Question,
@@ -58,7 +57,7 @@ class TrustAgent(DomainAgent):
         return [d for d, now in self.platform.directory.versions().items() if now != seen.get(d, 0)]
 
     def tickers(self) -> dict[str, float]:
-        due = self.keeps_graphs() and self.stale()
+        due = self.kept_graphs() and self.stale()
         return {"refresh": self.settings.refresh_hours} if due else {}
 
     def refresh(self) -> None:
@@ -81,7 +80,7 @@ class TrustAgent(DomainAgent):
 
     def merge(self, replies: Replies) -> None:
         self.received |= {domain_of(agent): reply for agent, reply in replies.received.items()}
-        known = [self.received[domain].received for domain in sorted(self.received)]
-        for name in sorted({name for received in known for name in received}):
-            self.reputation[name] = inter_domain_trust(part.get(name, NOBODY) for part in known)
+        for name, method in self.kept_graphs().items():
+            known = {d: reply.received.get(name, NOBODY) for d, reply in self.received.items()}
+            self.reputation[name] = method.reputation(known, self.domain.name)
         self.platform.world.revision += 1

@@ -27,6 +27,13 @@ class Rows(NamedTuple):
         span = slice(self.start[row], self.start[row] + self.count[row])
         return self.index[span], self.value[span]
 
+    def entries(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every entry of some rows: its row's position in `rows`, and its own in `index`."""
+        present = np.flatnonzero((rows >= 0) & (rows < len(self.start)))
+        counts = self.count[rows[present]]
+        at = np.repeat(self.start[rows[present]] - counts.cumsum() + counts, counts)
+        return np.repeat(present, counts), at + np.arange(len(at))
+
 
 @record
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,14 @@ class Scale(NamedTuple):
         return (self.lo + self.hi) / 2
 
     @property
+    def shift(self) -> float:
+        """What moves a scale that starts below 0 up to 0."""
+        return max(-self.lo, 0.0)
+
+    @property
     def top(self) -> float:
-        """r_max of eq. 5. A scale that starts below 0 counts as shifted to start at 0."""
-        return self.hi - min(self.lo, 0.0)
+        """r_max of eq. 5."""
+        return self.hi + self.shift
 
     def __str__(self) -> str:
         return f"{self.lo:g} to {self.hi:g}"

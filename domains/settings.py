@@ -1,7 +1,7 @@
 """Every setting of a world."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import available_timezones
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -16,6 +16,9 @@ class Settings(BaseModel):
     method: str = Field(default="tdcdcars", description="The method of a query that names none")
     neighbours: int = Field(
         default=40, ge=1, le=100_000, description="k: the raters that vote on an item"
+    )
+    neighbours_per: Literal["item", "user"] = Field(
+        default="item", description="Choose the k neighbours for each item, or once for the user"
     )
     trust_threshold: float = Field(
         default=0.7, ge=0, le=1, description="θ: the least trust that counts"

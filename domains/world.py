@@ -1,9 +1,9 @@
 """The users and sub-domains of one world."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from .errors import InputError, unknown
 from .matrix import RatingMatrix
 from .names import Names
 from .records import pack, unpack
+
+T = TypeVar("T")
 
 MAX_DOMAINS = 200
 
@@ -26,6 +28,15 @@ class Domain:
         self.items = Names()
         self.ratings = RatingMatrix()
         self.catalogue = Catalogue()
+        self._derived: dict[Any, tuple[Any, Any]] = {}
+
+    def derived(self, compute: Callable[["Domain"], T]) -> T:
+        """`compute(self)`, kept until the ratings or the items change."""
+        stamp = self.ratings.version, self.catalogue.columns
+        held = self._derived.get(compute)
+        if held is None or held[0][0] != stamp[0] or held[0][1] is not stamp[1]:
+            self._derived[compute] = held = stamp, compute(self)
+        return held[1]
 
     def add_items(self, ids: Iterable[str]) -> list[int]:
         numbers = [self.items.add(item) for item in ids]

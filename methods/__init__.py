@@ -1,1 +1,20 @@
 """The papers' equations, as pure functions over arrays. Nothing here knows of agents or SQL."""
+
+from .bundle import Method
+from .neighbourhood import Evidence, Neighbourhood
+from .overlap import Overlap
+from .predict import Estimates
+from .registry import METHODS, method_named, register
+from .weights import Weights
+
+__all__ = [
+    "METHODS",
+    "Estimates",
+    "Evidence",
+    "Method",
+    "Neighbourhood",
+    "Overlap",
+    "Weights",
+    "method_named",
+    "register",
+]

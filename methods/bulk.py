@@ -14,7 +14,6 @@ from .bundle import Method, Scorer
 from .neighbourhood import Evidence
 from .overlap import Overlap
 from .similarity import domain_correlation, item_centred
-from .trust import inter_domain_trust
 from .weights import NOBODY, Weights
 
 LIST_COLUMNS = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
@@ -45,12 +44,12 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Per
                 periodic[target.name].correlations[source.name] = cor
                 periodic[source.name].correlations[target.name] = cor
     if method.refresh:
-        graphs = {domain.name: method.refresh(domain, settings) for domain in domains}
-        reputation = inter_domain_trust(graph.received for graph in graphs.values())
+        graphs = {domain.name: method.refresh(method, domain, settings) for domain in domains}
+        received = {name: graph.received for name, graph in graphs.items()}
         for name, graph in graphs.items():
-            periodic[name] = Periodic(
-                periodic[name].correlations, graph.webs, graph.foes, reputation
-            )
+            held = periodic[name]
+            held.webs, held.foes = graph.webs, graph.foes
+            held.reputation = method.reputation(received, name)
     return periodic
 
 
@@ -70,7 +69,7 @@ class Bulk:
     def scorers(self, user: int, targets: list[str]) -> Iterator[Scorer]:
         """The user's scorer in each target. Each sub-domain is passed over once at most."""
         method, settings, domains = self.method, self.settings, self.world.domains
-        needed = domains if method.domain_weight else [name for name in targets if name in domains]
+        needed = domains if method.cross_domain else [name for name in targets if name in domains]
         overlaps = {name: Overlap(domains[name], user, settings.scale) for name in needed}
         similar = {name: method.similar(overlap, settings) for name, overlap in overlaps.items()}
         for target in targets:
@@ -79,7 +78,7 @@ class Bulk:
             )
             periodic = self.periodic.get(target) or Periodic()
             for name in similar:
-                if method.domain_weight or name == target:
+                if method.cross_domain or name == target:
                     evidence.add_domain(name, similar[name], *domains[name].ratings.total(user))
             if method.domain_weight:
                 evidence.domain_weights = method.domain_weight(periodic.correlations, target)
@@ -93,7 +92,7 @@ class Bulk:
                 evidence.propagated_distrust = method.distrusted_through(
                     overlap, web, periodic.foes, barred, settings
                 )
-                evidence.reputation = periodic.reputation
+            evidence.reputation = periodic.reputation
             yield Scorer(method, evidence, settings)
 
     def scorer(self, user: str, domain: str) -> Scorer:

@@ -1,14 +1,14 @@
 """A method is a bundle of stages. The agents and bulk scoring both run it through this class."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..domains.answer import Standing
 from ..domains.context import Context
-from ..domains.errors import InputError
+from ..domains.errors import InputError, unknown
 from ..domains.matrix import Graph
 from ..domains.settings import Settings
 from ..domains.terms import Terms
@@ -19,9 +19,9 @@ from .neighbourhood import Evidence, Neighbourhood, weigh, without_distrusted
 from .overlap import Overlap
 from .predict import Estimates, predict
 from .rank import by_prediction, top_n
-from .refresh import Graphs
+from .refresh import Graphs, stagewise_graphs
 from .terms import vote_terms
-from .trust import web_of_trust
+from .trust import inter_domain_trust, web_of_trust
 from .weights import NOBODY, Weights, at_least
 
 Measure = Callable[[Overlap, Settings], np.ndarray]
@@ -43,27 +43,41 @@ class Method:
 
     name: str
     about: str = ""
+    cross_domain: bool = False
+    """Whether the other sub-domains are asked."""
     similarity: Measure | None = None
     domain_weight: Callable[[Mapping[str, float | None], str], dict[str, float]] | None = None
     trust: Measure | None = None
+    web: Callable[[Overlap, np.ndarray, Settings], tuple[Weights, Weights]] = web_of_trust
+    """From `trust`'s values: everyone who is trusted, and those through whom trust propagates."""
     propagation: Callable[[Overlap, Weights, Graph, Weights, Settings], Weights] | None = None
     distrust: Measure | None = None
     weigh: Callable[[Evidence, Settings], Neighbourhood] = weigh
     predict: Callable[[Neighbourhood, np.ndarray, Settings], Estimates] = predict
     rank: Callable[[Neighbourhood, np.ndarray, Estimates, Settings], np.ndarray] = by_prediction
     explain: Callable[[Neighbourhood, Neighbourhood, np.ndarray, Settings], Terms] = vote_terms
-    refresh: Callable[[Domain, Settings], Graphs] | None = None
+    refresh: Callable[["Method", Domain, Settings], Graphs] | None = None
     graphs: str = ""
     """The name under which `refresh`'s result is kept. Methods with the same name share it."""
 
+    def variant(self, name: str, about: str = "", **stages: Any) -> "Method":
+        """A copy with some stages replaced. The refresh follows new trust or distrust."""
+        for stage in stages:
+            if stage not in (known := [field.name for field in fields(self)]):
+                raise unknown("stage", stage, known[2:])
+        made = replace(self, name=name, about=about or f"A variant of {self.name}", **stages)
+        if "graphs" not in stages and {"trust", "web", "distrust", "refresh"} & set(stages):
+            needed = stagewise_graphs if made.trust else None
+            made = replace(made, graphs=name, refresh=stages.get("refresh", needed))
+        return replace(made, cross_domain=True) if made.domain_weight else made
+
+    def reputation(self, received: Mapping[str, Weights], target: str) -> Weights:
+        """Eq. 7 over every sub-domain's O_d(u), or over the target's alone."""
+        counted = sorted(received) if self.cross_domain else [target]
+        return inter_domain_trust(received.get(name, NOBODY) for name in counted)
+
     def _measured(self, stage: str, overlap: Overlap, settings: Settings) -> np.ndarray:
-        values = np.ascontiguousarray(getattr(self, stage)(overlap, settings), float)
-        if values.shape != overlap.users.shape:  # the kernels would read out of bounds
-            raise InputError(
-                f"The {stage} stage of {self.name} must return one value for each of "
-                f"overlap.users: shape {overlap.users.shape}, not {values.shape}."
-            )
-        return values
+        return _one_each(stage, getattr(self, stage)(overlap, settings), overlap.users)
 
     def similar(self, overlap: Overlap, settings: Settings) -> Weights:
         """Everyone with a defined similarity."""
@@ -82,9 +96,7 @@ class Method:
         """Everyone who is trusted directly, and the web of trust among them."""
         if self.trust is None:
             return NOBODY, NOBODY
-        values = self._measured("trust", overlap, settings)
-        direct = Weights(*at_least(overlap.users, values, settings.trust_threshold - EPSILON))
-        return direct, web_of_trust(overlap, values, settings)
+        return self.web(overlap, self._measured("trust", overlap, settings), settings)
 
     def distrusted(self, overlap: Overlap, settings: Settings) -> Weights:
         """Everyone who is distrusted directly."""
@@ -108,17 +120,31 @@ class Method:
         return propagated_distrust(overlap, web, foes, distrusted)
 
 
+def _one_each(stage: str, values: Any, keys: np.ndarray, kind: Any = np.float64) -> np.ndarray:
+    """A stage's result as the kernels need it. They would read beyond a short array."""
+    values = np.ascontiguousarray(values, kind)
+    if values.shape != keys.shape:
+        raise InputError(
+            f"The {stage} stage must return an array of shape {keys.shape}, not {values.shape}."
+        )
+    return values
+
+
 class Scorer:
     """One user's neighbourhood in one sub-domain, ready to score items."""
 
     def __init__(self, method: Method, evidence: Evidence, settings: Settings) -> None:
         self.method, self.settings, self.domain = method, settings, evidence.domain
         self.before_distrust = method.weigh(evidence, settings)
-        self.hood = without_distrusted(self.before_distrust)
+        self.hood = without_distrusted(self.before_distrust, settings)
 
     def estimate(self, items: np.ndarray) -> Estimates:
         prediction, support = self.method.predict(self.hood, items, self.settings)
         lo, hi = self.settings.scale
+        prediction, support = (
+            _one_each("predict", prediction, items),
+            _one_each("predict", support, items, np.int64),
+        )
         return Estimates(np.minimum(np.maximum(prediction, lo), hi), support)
 
     def candidates(self, context: Context) -> tuple[np.ndarray, dict[str, int]]:
@@ -131,7 +157,9 @@ class Scorer:
 
     def top(self, items: np.ndarray, n: int) -> Ranked:
         prediction, support = estimates = self.estimate(items)
-        score = self.method.rank(self.hood, items, estimates, self.settings)
+        score = _one_each(
+            "rank", self.method.rank(self.hood, items, estimates, self.settings), items
+        )
         at = top_n(items, score, support, self.domain.items.rank, n)
         return Ranked(items[at], prediction[at], score[at], support[at])
 

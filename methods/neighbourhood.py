@@ -1,16 +1,18 @@
 """From what the agents found out about other users to one weight for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..domains.settings import Settings
 from ..domains.world import Domain
-from .best import EPSILON
+from .best import EPSILON, best
 from .overlap import Overlap
 from .similarity import overall_similarity
-from .weights import NOBODY, Weights, place
+from .weights import NOBODY, Weights, clear, place
 
 
 @dataclass
@@ -71,45 +73,92 @@ class Evidence:
         )
 
 
+class Source(NamedTuple):
+    """One origin of weights, for explanations."""
+
+    kind: str
+    text: str
+    """{path}, {via} and {domains} are filled in."""
+    users: Weights = NOBODY
+
+
+SIMILARITY = Source("similarity", "similarity (eq. 1, 4): {domains}")
+STAND_IN = Source("stand-in", "stands in, by inter-domain trust (eq. 7)")
+
+
+def trust_sources(evidence: Evidence, direct: str = "direct trust (eq. 5, 6)") -> list[Source]:
+    return [
+        Source("propagated trust", "propagated trust: {path}", evidence.propagated_trust),
+        Source("direct trust", direct, evidence.direct_trust),
+    ]
+
+
 @dataclass
 class Neighbourhood:
     """Who may vote on the user's items. The arrays have one entry for each user number."""
 
     evidence: Evidence
     base: float
+    """The prediction for an item that nobody has rated."""
     weight: np.ndarray
     """Only positive weights count."""
+    k: int
+    """How many raters of an item vote at most."""
+    sources: Sequence[Source] = (SIMILARITY,)
+    """A voter belongs to the last source that holds them, or else to the first."""
     stand_ins: np.ndarray | None = None
     """The weights to use for an item that no neighbour has rated."""
+    damping: float = 0.0
+    """Added to the sum of the weights."""
+    formula: str = (
+        "Eq. 8 and 10: each neighbour adds weight × (rating − their mean) / the sum of the weights."
+    )
+    extra: Any = None
+    """Whatever else a method's later stages need."""
+
+    @classmethod
+    def of(
+        cls, evidence: Evidence, settings: Settings, *layers: Weights, **more: Any
+    ) -> "Neighbourhood":
+        """Each user gets their weight in the last layer that holds them."""
+        weight = np.zeros(len(evidence.domain.ratings.means))
+        for layer in layers:
+            if len(layer):
+                place(weight, layer.users, layer.values)
+        more.setdefault("k", settings.neighbours)
+        return cls(evidence, evidence.base_mean(settings)[0], weight, **more)
 
 
 def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
     """The weights of eq. 8: trust where there is enough of it, and otherwise w(a,u)."""
-    size = len(evidence.domain.ratings.means)
-    weight = evidence.overall.dense(size)
-    for trust in (evidence.propagated_trust, evidence.direct_trust):
-        if len(trust):
-            place(weight, trust.users, trust.values)
-    stand_ins = None
+    layers = evidence.overall, evidence.propagated_trust, evidence.direct_trust
+    hood = Neighbourhood.of(evidence, settings, *layers)
+    hood.sources = [SIMILARITY, *trust_sources(evidence)]
     if settings.stand_ins and len(evidence.reputation):
-        stand_ins = evidence.reputation.dense(size)
-        stand_ins *= stand_ins >= settings.trust_threshold - EPSILON
-    return Neighbourhood(evidence, evidence.base_mean(settings)[0], weight, stand_ins)
+        floor = settings.trust_threshold - EPSILON
+        hood.stand_ins = evidence.reputation.dense(len(hood.weight), floor)
+    return hood
 
 
-def without_distrusted(hood: Neighbourhood) -> Neighbourhood:
+def without_distrusted(hood: Neighbourhood, settings: Settings) -> Neighbourhood:
     """Eq. 10: distrust overrides trust and similarity. Nobody is their own neighbour either."""
     evidence = hood.evidence
-    distrusted = [relation.users for relation in evidence.distrust]
 
     def cleared(weight: np.ndarray) -> np.ndarray:
         weight = weight.copy()
-        for users in distrusted:
-            if len(users):
-                place(weight, users, np.zeros(len(users)))
+        for relation in evidence.distrust:
+            if len(relation):
+                clear(weight, relation.users)
         if 0 <= evidence.user < len(weight):
             weight[evidence.user] = 0
         return weight
 
-    stand_ins = None if hood.stand_ins is None else cleared(hood.stand_ins)
-    return Neighbourhood(evidence, hood.base, cleared(hood.weight), stand_ins)
+    final = object.__new__(Neighbourhood)
+    vars(final).update(vars(hood), weight=cleared(hood.weight))
+    if hood.stand_ins is not None:
+        final.stand_ins = cleared(hood.stand_ins)
+    if settings.neighbours_per == "user":
+        everyone = np.arange(len(final.weight), dtype=np.int32)
+        chosen = best(everyone, final.weight, evidence.domain.users.rank, settings.neighbours)
+        final.weight = np.where(np.isin(everyone, chosen), final.weight, 0)
+    return final

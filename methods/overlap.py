@@ -77,15 +77,24 @@ class Pairs(NamedTuple):
 class Overlap:
     """What one user shares with each co-rater in a sub-domain. Every array follows `users`."""
 
+    users: np.ndarray
+    sums: np.ndarray
+
     def __init__(self, domain: Domain, user: int, scale: Scale) -> None:
         self.domain, self.user, self.scale = domain, user, scale
-        ratings = domain.ratings
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        """The pass is made when `users` or `sums` is first needed."""
+        if name not in ("users", "sums"):
+            raise AttributeError(name)
+        user, scale, ratings = self.user, self.scale, self.domain.ratings
         if 0 <= user < len(ratings.means):
             self.users, self.sums = _sums(
                 user, ratings.by_user, ratings.by_item, ratings.means, scale.top, scale.mid
             )
         else:
             self.users, self.sums = np.empty(0, np.int32), np.empty((0, 6))
+        return getattr(self, name)
 
     @property
     def count(self) -> np.ndarray:
@@ -97,13 +106,11 @@ class Overlap:
         """The ratings themselves, for measures that the sums do not cover."""
         by_item = self.domain.ratings.by_item
         items, mine = self.domain.ratings.by_user.row(self.user)
-        counts = by_item.count[items]
-        at = np.repeat(by_item.start[items] - counts.cumsum() + counts, counts)
-        at += np.arange(len(at))
+        own, at = by_item.entries(items)
         row_of = np.full(len(self.domain.ratings.means), -1)
         row_of[self.users] = np.arange(len(self.users))
         row = row_of[by_item.index[at]]
-        columns = row, np.repeat(items, counts), np.repeat(mine, counts), by_item.value[at]
+        columns = row, items[own], mine[own], by_item.value[at]
         return Pairs(*(column[row >= 0] for column in columns))
 
     def total(self, values: np.ndarray) -> np.ndarray:

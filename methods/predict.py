@@ -19,23 +19,29 @@ class Estimates(NamedTuple):
 
 
 def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
-    domain, k = hood.evidence.domain, settings.neighbours
-    ratings, rank = domain.ratings, domain.users.rank
-    if len(items) * 4 > len(domain.items) > 100:
-        # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
-        users = np.flatnonzero(hood.weight > EPSILON)
-        users = users[in_order(users, hood.weight[users], rank)]
-        shift, support = _vote_by_neighbour(
-            users, hood.weight, ratings.by_user, ratings.means, len(domain.items), k
-        )
-        shift, support = shift[items], support[items]
-    else:
-        shift, support = _vote_by_item(items, hood.weight, ratings.by_item, ratings.means, rank, k)
+    shift, support = vote(hood, hood.weight, items)
     if hood.stand_ins is not None and len(rest := np.flatnonzero(support == 0)):
-        shift[rest], support[rest] = _vote_by_item(
-            items[rest], hood.stand_ins, ratings.by_item, ratings.means, rank, k
-        )
+        shift[rest], support[rest] = vote(hood, hood.stand_ins, items[rest], by_item=True)
     return Estimates(hood.base + shift, support)
+
+
+def vote(
+    hood: Neighbourhood, weight: np.ndarray, items: np.ndarray, by_item: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each item, how far its voters lie from their own means, and how many they are."""
+    domain = hood.evidence.domain
+    ratings, rank = domain.ratings, domain.users.rank
+    if by_item or not len(items) * 4 > len(domain.items) > 100:
+        return _vote_by_item(
+            items, weight, ratings.by_item, ratings.means, rank, hood.k, hood.damping
+        )
+    # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
+    users = np.flatnonzero(weight > EPSILON)
+    users = users[in_order(users, weight[users], rank)]
+    shift, support = _vote_by_neighbour(
+        users, weight, ratings.by_user, ratings.means, len(domain.items), hood.k, hood.damping
+    )
+    return shift[items], support[items]
 
 
 @kernel
@@ -68,6 +74,7 @@ def _vote_by_item(
     means: np.ndarray,
     rank: np.ndarray,
     k: int,
+    damping: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     shift, support = np.zeros(len(items)), np.zeros(len(items), np.int64)
     shortlist = np.empty((k, 3), np.int64)
@@ -80,13 +87,19 @@ def _vote_by_item(
             total += weight[user] * (by_item.value[at] - means[user])
             weights += weight[user]
         if size:
-            shift[slot], support[slot] = total / weights, size
+            shift[slot], support[slot] = total / (weights + damping), size
     return shift, support
 
 
 @kernel
 def _vote_by_neighbour(
-    users: np.ndarray, weight: np.ndarray, by_user: Rows, means: np.ndarray, items: int, k: int
+    users: np.ndarray,
+    weight: np.ndarray,
+    by_user: Rows,
+    means: np.ndarray,
+    items: int,
+    k: int,
+    damping: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same vote for every item. `users` come best first, so the first k to reach it count."""
     shift, weights, support = np.zeros(items), np.zeros(items), np.zeros(items, np.int64)
@@ -100,5 +113,5 @@ def _vote_by_neighbour(
                 support[item] += 1
     for item in range(items):
         if support[item]:
-            shift[item] /= weights[item]
+            shift[item] /= weights[item] + damping
     return shift, support

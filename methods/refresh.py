@@ -1,6 +1,7 @@
 """The periodic pass over a sub-domain: every user's web of trust, foes and trust received."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from ..domains.matrix import Graph, Rows
 from ..domains.records import record
 from ..domains.settings import Settings
 from ..domains.world import Domain
-from .best import EPSILON, key_of, offer
+from .best import EPSILON, best, key_of, offer
 from .compiled import kernel
-from .overlap import agreement, cpcc_term
-from .weights import Weights
+from .overlap import Overlap, agreement, cpcc_term
+from .weights import NOBODY, Weights, at_least
+
+if TYPE_CHECKING:
+    from .bundle import Method
 
 
 @record
@@ -26,7 +30,37 @@ class Graphs:
     """How many pairs of ratings were compared."""
 
 
-def paper_graphs(domain: Domain, settings: Settings) -> Graphs:
+def stagewise_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
+    """The graphs of any method, by running its trust and distrust stages for every user."""
+    size = len(domain.ratings.means)
+    webs, foes, (totals, counts) = [NOBODY] * size, [NOBODY] * size, np.zeros((2, size))
+    for user in np.flatnonzero(domain.ratings.by_user.count).tolist():
+        overlap = Overlap(domain, user, settings.scale)
+        trust = method.raw_trust(overlap, settings)
+        if method.trust:
+            webs[user] = method.web(overlap, trust.values, settings)[1]
+        others, values = at_least(trust.users, trust.values, -np.inf)
+        totals[others] += values
+        counts[others] += 1
+        if len(foe := method.distrusted(overlap, settings)):
+            foes[user] = foe.where(
+                best(foe.users, foe.values, domain.users.rank, settings.web_size)
+            )
+    users = np.flatnonzero(counts).astype(np.int32)
+    received = Weights(users, totals[users] / counts[users])
+    return Graphs(_graph(webs), _graph(foes), received, co_rating_pairs(domain))
+
+
+def _graph(rows: list[Weights]) -> Graph:
+    users, values = zip(*((row.users, row.values) for row in [NOBODY, *rows]), strict=True)
+    return Graph(
+        np.array([len(row) for row in rows], np.int32),
+        np.concatenate(users),
+        np.concatenate(values),
+    )
+
+
+def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
     """The graphs of eq. 5, 6 and 9, in one compiled pass."""
     ratings, scale = domain.ratings, settings.scale
     counts, members, values, received = _graphs(

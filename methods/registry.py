@@ -1,8 +1,7 @@
 """The methods that can be named."""
 
-from dataclasses import replace
-
-from ..domains.errors import unknown
+from ..domains.errors import InputError, unknown
+from . import baselines, comparators, tdr
 from .bundle import Method
 from .distrust import direct_distrust
 from .refresh import paper_graphs
@@ -10,34 +9,85 @@ from .similarity import domain_weight, similarity
 from .trust import direct_trust, propagated_trust
 
 METHODS: dict[str, Method] = {}
+STOCK: set[str] = set()
 
 
 def register(method: Method) -> Method:
+    """Make a method available by its name. Registering one of your own again replaces it."""
+    if method.name in STOCK:
+        raise InputError(f"{method.name} is one of tourtrust's own methods. Choose another name.")
     METHODS[method.name] = method
     return method
 
 
 def method_named(name: str) -> Method:
     if name not in METHODS:
-        raise unknown("method", name, METHODS)
+        raise unknown("method", name, METHODS, "For one of your own, name its file with --script.")
     return METHODS[name]
 
 
-CF = register(Method("cf", "Similar users in the target sub-domain", similarity=similarity))
-CDCARS = register(
-    replace(CF, name="cdcars", about="cf, across sub-domains", domain_weight=domain_weight)
+CF = Method("cf", "Similar users in the target sub-domain", similarity=similarity)
+CDCARS = CF.variant("cdcars", "cf, across sub-domains", domain_weight=domain_weight)
+TCDCARS = CDCARS.variant(
+    "tcdcars",
+    "cdcars, with direct and propagated trust",
+    trust=direct_trust,
+    propagation=propagated_trust,
+    refresh=paper_graphs,
+    graphs="paper",
 )
-TCDCARS = register(
-    replace(
-        CDCARS,
-        name="tcdcars",
-        about="cdcars, with direct and propagated trust",
-        trust=direct_trust,
-        propagation=propagated_trust,
-        refresh=paper_graphs,
-        graphs="paper",
-    )
+TDCDCARS = TCDCARS.variant(
+    "tdcdcars", "tcdcars, with distrust", distrust=direct_distrust, graphs="paper"
 )
-TDCDCARS = register(
-    replace(TCDCARS, name="tdcdcars", about="tcdcars, with distrust", distrust=direct_distrust)
-)
+_NOTHING = Method("")
+_BIASES = {"predict": baselines.predict_biases, "explain": baselines.bias_terms}
+
+for _method in (
+    CF,
+    CDCARS,
+    TCDCARS,
+    TDCDCARS,
+    CDCARS.variant(
+        "literal",
+        "The other reading of the first paper",
+        trust=baselines.literal_trust,
+        web=tdr.all_neighbours,
+        distrust=direct_distrust,
+        weigh=baselines.weigh_literally,
+        refresh=None,
+    ),
+    _NOTHING.variant(
+        "tdr",
+        "Trust delivery",
+        trust=tdr.delivered_trust,
+        web=tdr.all_neighbours,
+        propagation=tdr.delivered_on,
+        weigh=tdr.weigh_delivered,
+    ),
+    CF.variant(
+        "odonovan",
+        "Similarity and profile trust",
+        weigh=comparators.weigh_by_profile,
+        refresh=comparators.profile_trust,
+    ),
+    _NOTHING.variant(
+        "tsf",
+        "Trust and item tags",
+        trust=comparators.tsf_trust,
+        web=comparators.tsf_web,
+        propagation=comparators.tsf_propagation,
+        weigh=comparators.weigh_tsf,
+        predict=comparators.tsf_predict,
+        explain=comparators.tsf_terms,
+    ),
+    Method("everyone", "A control: all raters count alike", True, weigh=baselines.weigh_everyone),
+    _NOTHING.variant(
+        "popular",
+        "The most rated items",
+        weigh=baselines.weigh_popular,
+        rank=baselines.by_popularity,
+        **_BIASES,
+    ),
+    _NOTHING.variant("bias", "User and item biases", weigh=baselines.weigh_biases, **_BIASES),
+):
+    STOCK.add(register(_method).name)

@@ -1,26 +1,23 @@
 """Explain eq. 8 and 10: who voted on an item, with what weight, and whom distrust kept out."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from ..domains.matrix import Rows
 from ..domains.settings import Settings
 from ..domains.terms import CONTRIBUTION, KIND, MEAN, RATING, SLOT, USER, VIA, WEIGHT, Terms
-from .best import EPSILON
 from .compiled import kernel
-from .neighbourhood import Neighbourhood
+from .neighbourhood import STAND_IN, Neighbourhood, Source
 from .predict import voters
+from .weights import place
 
-SOURCES = {
-    "similarity": "similarity (eq. 1, 4): {domains}",
-    "stand-in": "stands in, by inter-domain trust (eq. 7)",
-    "propagated trust": "propagated trust: {path}",
-    "direct trust": "direct trust (eq. 5, 6)",
-    "propagated distrust": "a foe of {via}, who is in the web of trust",
-    "direct distrust": "their shared ratings lie on opposite sides of the middle (eq. 9)",
-    "stated distrust": "the user said so",
-}
-FORMULA = (
-    "Eq. 8 and 10: each neighbour adds weight × (rating − their mean) / the sum of the weights."
+_DISTRUST = (
+    ("propagated distrust", "a foe of {via}, who is in the web of trust"),
+    ("direct distrust", "their shared ratings lie on opposite sides of the middle (eq. 9)"),
+    ("stated distrust", "the user said so"),
 )
 
 
@@ -33,39 +30,47 @@ def vote_terms(
     domain_weights = {d: c for d, c in domain_weights.items() if d in evidence.similarities}
     hops = max(evidence.propagated_trust.via.shape[1], 1)
     nobody = np.zeros(len(hood.weight)) if hood.stand_ins is None else hood.stand_ins
+    stand_ins = nobody if before.stand_ins is None else before.stand_ins
+    distrusted = np.zeros(len(hood.weight))
+    foes = [
+        Source(*about, users) for about, users in zip(_DISTRUST, evidence.distrust, strict=True)
+    ]
+    for foe in foes:
+        place(distrusted, foe.users.users, foe.users.values)
     table = _votes(
         items,
-        (
-            hood.weight,
-            nobody,
-            before.weight,
-            nobody if before.stand_ins is None else before.stand_ins,
-        ),
-        evidence.user,
+        (hood.weight, nobody, before.weight, stand_ins),
+        distrusted,
         ratings.by_item,
         ratings.means,
         evidence.domain.users.rank,
-        settings.neighbours,
+        hood.k,
+        hood.damping,
         VIA + hops + len(domain_weights),
     )
     users = table[:, USER].astype(np.int32)
-    sources = (evidence.propagated_trust, evidence.direct_trust, *evidence.distrust)
-    for kind, source in enumerate(sources, start=2):
-        if len(source):
-            _mark(table, source.find(users), source.via, kind, hops)
+    sources = [hood.sources[0], STAND_IN, *hood.sources[1:], *foes]
+    for kind, source in enumerate(sources):
+        if len(source.users):
+            _mark(table, source.users.find(users), source.users.via, kind, hops)
     for column, name in enumerate(domain_weights, start=VIA + hops):
         table[:, column] = evidence.similarities[name].of(users)
-    return Terms(
-        hood.base,
-        evidence.base_mean(settings)[1],
-        tuple(SOURCES),
-        tuple(SOURCES.values()),
-        FORMULA,
-        (*settings.scale,),
-        hops,
-        domain_weights,
-        table,
-    )
+    kinds, texts, _ = zip(*sources, strict=True)
+    base_is, scale = evidence.base_mean(settings)[1], tuple(settings.scale)
+    return Terms(hood.base, base_is, kinds, texts, hood.formula, scale, hops, domain_weights, table)
+
+
+def with_terms(terms: Terms, items: int, parts: Mapping[tuple[str, str], Any]) -> Terms:
+    """Add terms that belong to no user: for each (kind, text), a contribution to each item."""
+    rows = np.full((len(parts), items, terms.table.shape[1]), np.nan)
+    rows[:, :, SLOT], rows[:, :, USER] = np.arange(items), -1
+    rows[:, :, KIND] = len(terms.kinds) + np.arange(len(parts))[:, None]
+    for at, contribution in enumerate(parts.values()):
+        rows[at, :, CONTRIBUTION] = contribution
+    rows = rows[rows[:, :, CONTRIBUTION] != 0]
+    kinds, texts = zip(*parts, strict=True)
+    table = np.concatenate([rows, terms.table])
+    return replace(terms, kinds=terms.kinds + kinds, sources=terms.sources + texts, table=table)
 
 
 @kernel
@@ -81,11 +86,12 @@ def _mark(table: np.ndarray, found: np.ndarray, via: np.ndarray, kind: int, hops
 def _votes(
     items: np.ndarray,
     weights: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    user: int,
+    distrusted: np.ndarray,
     by_item: Rows,
     means: np.ndarray,
     rank: np.ndarray,
     k: int,
+    damping: float,
     columns: int,
 ) -> np.ndarray:
     """`weights` holds the neighbours and the stand-ins, first after distrust and then before."""
@@ -100,13 +106,13 @@ def _votes(
             if size == 0:
                 stand_in = 1
                 size = voters(items[slot], weights[stage + 1], by_item, rank, shortlist)
-            weight, total = weights[stage + stand_in], 0.0
+            weight, total = weights[stage + stand_in], damping
             for at in shortlist[:size, 2]:
                 total += weight[by_item.index[at]]
             for at in shortlist[:size, 2]:
                 other, rating = by_item.index[at], by_item.value[at]
-                if stage == 2 and (other == user or weights[stand_in][other] > EPSILON):
-                    continue  # not removed by distrust
+                if stage == 2 and not distrusted[other]:
+                    continue
                 row = table[rows]
                 row[SLOT], row[KIND], row[USER] = slot, stand_in, other
                 row[RATING], row[MEAN], row[WEIGHT] = rating, means[other], weight[other]

@@ -10,7 +10,7 @@ from .best import EPSILON, best
 from .compiled import kernel
 from .overlap import AGREEMENT, Overlap
 from .similarity import mean_by_user
-from .weights import NOBODY, Weights
+from .weights import NOBODY, Weights, at_least
 
 
 def direct_trust(overlap: Overlap, settings: Settings) -> np.ndarray:
@@ -18,11 +18,21 @@ def direct_trust(overlap: Overlap, settings: Settings) -> np.ndarray:
     return overlap.sums[:, AGREEMENT] / overlap.count
 
 
-def web_of_trust(overlap: Overlap, trust: np.ndarray, settings: Settings) -> Weights:
-    """web(a): the trusted users with the largest sum of eq. 5, so that more evidence wins."""
-    evidence = trust * overlap.count * (trust >= settings.trust_threshold - EPSILON)
-    chosen = best(overlap.users, evidence, overlap.domain.users.rank, settings.web_size)
-    return Weights(overlap.users[chosen], trust[chosen])
+def web_of_trust(
+    overlap: Overlap, trust: np.ndarray, settings: Settings
+) -> tuple[Weights, Weights]:
+    """Everyone trusted at least θ, and web(a): those of them with the largest sum of eq. 5."""
+    return trusted_above(overlap, trust, settings.trust_threshold - EPSILON, settings.web_size)
+
+
+def trusted_above(
+    overlap: Overlap, trust: np.ndarray, floor: float, size: int
+) -> tuple[Weights, Weights]:
+    evidence = trust * overlap.count * (trust >= floor)
+    chosen = best(overlap.users, evidence, overlap.domain.users.rank, size)
+    return Weights(*at_least(overlap.users, trust, floor)), Weights(
+        overlap.users[chosen], trust[chosen]
+    )
 
 
 def propagated_trust(
@@ -107,3 +117,9 @@ def inter_domain_trust(received: Iterable[Weights]) -> Weights:
     users = np.concatenate([part.users for part in parts])
     values = np.concatenate([part.values for part in parts])
     return Weights(*mean_by_user(users, values, np.ones(len(users))))
+
+
+def hops_from(web: Weights, webs: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every path of two hops: the first's place in `web`, its end, and the second's value."""
+    first, at = webs.rows.entries(web.users)
+    return first, webs.index[at], webs.value[at]

@@ -39,11 +39,13 @@ class Weights:
         """The value of each of `users`, or NaN."""
         return _values(self.values, self.find(users))
 
-    def dense(self, size: int) -> np.ndarray:
-        """One value for each user number below `size`, and 0 where there is none."""
-        dense = np.zeros(size)
-        place(dense, self.users, self.values)
-        return dense
+    def dense(self, size: int, floor: float = -np.inf) -> np.ndarray:
+        """One value for each user below `size`; 0 where none reaches `floor`. Do not change it."""
+        held = vars(self).get("_dense")  # a reputation serves every query until the next refresh
+        if held is None or held[0] != (size, floor):
+            vars(self)["_dense"] = held = (size, floor), np.zeros(size)
+            place(held[1], *at_least(self.users, self.values, floor))
+        return held[1]
 
 
 NOBODY = Weights(np.empty(0, np.int32), np.empty(0))
@@ -55,6 +57,13 @@ def place(dense: np.ndarray, users: np.ndarray, values: np.ndarray) -> None:
     for at in range(len(users)):
         if 0 <= users[at] < len(dense):
             dense[users[at]] = values[at]
+
+
+@kernel
+def clear(dense: np.ndarray, users: np.ndarray) -> None:
+    for user in users:
+        if 0 <= user < len(dense):
+            dense[user] = 0
 
 
 @kernel

@@ -3,7 +3,7 @@ import pytest
 from helpers import KEY, PAPER, case, example
 from numpy.testing import assert_allclose
 
-CHECKED = PAPER
+CHECKED = [*PAPER, "tdr"]
 LIMITS = {"predictions": {}, "predictions-small-limits": {"neighbours": 3, "web_size": 2}}
 
 
