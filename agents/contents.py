@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..domains.answer import Answer, Standing
 from ..domains.context import Context
 from ..domains.errors import count
 from ..domains.matrix import Packed
 from ..domains.terms import Terms
+from ..methods.adaptive.model import Lent
 from ..methods.refresh import Edges
 from ..methods.weights import Weights
 from .platform.message import Content
@@ -81,16 +84,17 @@ class WhoIsSimilar(Question):
 class Similar(Content):
     user: str
     similarity: Weights
-    total: float
-    """The sum of the user's ratings in the sender's sub-domain, for the base mean."""
-    ratings: int
+    items: np.ndarray
+    ratings: np.ndarray
+    """The user's own in the sender's sub-domain, for the base mean or a fitted model."""
 
     def sentence(self, shown: Shown) -> str:
-        if not self.ratings:
+        if not len(self.ratings):
             return f"{self.user} has rated nothing here"
-        return (
-            f"From {count(self.ratings, 'rating')}, a similarity to {_users(shown['similarity'])}"
-        )
+        rated = count(len(self.ratings), "rating")
+        if not len(self.similarity):
+            return f"{self.user} has {rated} here"
+        return f"From {rated}, a similarity to {_users(shown['similarity'])}"
 
 
 class WhichDomainsCount(Question):
@@ -100,8 +104,17 @@ class WhichDomainsCount(Question):
 
 class DomainWeights(Content):
     weights: dict[str, float]
+    model: Any = None
+    """The last fit, for a method that has one."""
 
     def sentence(self, shown: Shown) -> str:
+        if not self.weights:
+            fitted = getattr(self.model, "ratings", 0)
+            return (
+                f"Go by the last fit, to {count(fitted, 'rating')}"
+                if fitted
+                else "There is no fit yet"
+            )
         return "Weights: " + ", ".join(f"{name} {c:.2f}" for name, c in self.weights.items())
 
 
@@ -121,8 +134,8 @@ class Trusted(Content):
 
     def sentence(self, shown: Shown) -> str:
         if not (len(self.direct) or len(self.propagated)):
-            standing = count(len(self.reputation), "user")
-            return f"{self.user} trusts nobody here yet; {standing} have a reputation"
+            standing = f"; a reputation is known for {count(len(self.reputation), 'user')}"
+            return f"{self.user} trusts nobody here yet" + standing * bool(len(self.reputation))
         direct, propagated = _users(shown["direct"]), _users(shown["propagated"])
         return f"{self.user} trusts {direct} directly, and {propagated} through them"
 
@@ -195,6 +208,49 @@ class TrustReceived(Content):
     def sentence(self, shown: Shown) -> str:
         parts = [_users(weights) for weights in shown["received"].values()]
         return f"The mean trust received by {'; '.join(parts) or 'nobody'}"
+
+
+class SendRatings(Content):
+    def sentence(self, shown: Shown) -> str:
+        return "Send your ratings, for the fit"
+
+
+class Ratings(Content):
+    lent: Lent
+
+    def sentence(self, shown: Shown) -> str:
+        tags = f", and {count(len(self.lent.tags), 'context tag')}" * bool(self.lent.tags)
+        return count(len(self.lent.ratings.index), "rating") + tags
+
+
+class WhoIsFake(Content):
+    def sentence(self, shown: Shown) -> str:
+        return "Whose ratings should the fit leave out?"
+
+
+class Flagged(Content):
+    """Sent in reply, and to the subscribers when it changes."""
+
+    accounts: dict[str, Weights]
+    reasons: tuple[str, ...]
+
+    def sentence(self, shown: Shown) -> str:
+        flagged = "; ".join(_users(accounts, False) for accounts in shown["accounts"].values())
+        return f"Flagged as fake: {flagged}" + "".join(
+            f", such as {why}" for why in self.reasons[:1]
+        )
+
+
+class NewModel(Content):
+    models: dict[str, Any]
+
+    def sentence(self, shown: Shown) -> str:
+        return "A new fit for " + ", ".join(self.models)
+
+
+class Taken(Content):
+    def sentence(self, shown: Shown) -> str:
+        return "The new fit serves from now on"
 
 
 class EdgesChanged(Content):

@@ -1,22 +1,45 @@
 """The Inter-domain Correlation agent: eq. 2 and 3, and how much each sub-domain counts."""
 
+from typing import Any
+
 from ..methods.registry import method_named
 from ..methods.similarity import domain_correlation
-from .contents import DomainWeights, SendCentredRatings, WhichDomainsCount
+from ..methods.weights import NOBODY
+from .contents import (
+    DomainWeights,
+    NewModel,
+    SendCentredRatings,
+    SendRatings,
+    Taken,
+    WhichDomainsCount,
+    WhoIsFake,
+)
 from .domain_agent import DomainAgent, domain_of
 from .platform.agent import Replies, handles
 
+OUTGROWN = 0.25
+"""When this share of the ratings has changed, a fit does not wait for its own period."""
+
 
 class CorrelationAgent(DomainAgent):
+    """That of the world's first sub-domain also leads the fit of methods that have one."""
+
+    services = ("correlation",)
+
     def setup(self) -> None:
         self.correlations: dict[str, float | None] = {}
         self.as_of: dict[str, tuple[int, int]] = {}
         """The versions of the ratings, here and there, behind each correlation."""
+        self.models: dict[str, Any] = {}
+        self.fitted_at: dict[str, int] = {}
+        self.informed: list[str] = []
+        """These two are the leader's: the versions behind the last fit, and who has received it."""
 
     @handles(WhichDomainsCount)
     def weigh_domains(self, query: WhichDomainsCount) -> None:
-        weigh = method_named(query.method).domain_weight
-        self.reply(DomainWeights(weigh(self.correlations, self.domain.name) if weigh else {}))
+        method = method_named(query.method)
+        weights = method.domain_weight and method.domain_weight(self.correlations, self.domain.name)
+        self.reply(DomainWeights(weights or {}, self.models.get(method.graphs)))
 
     def stale(self) -> list[str]:
         versions = self.platform.directory.versions()
@@ -29,7 +52,14 @@ class CorrelationAgent(DomainAgent):
 
     def tickers(self) -> dict[str, float]:
         needed = any(method.domain_weight for method in self.methods_in_use())
-        return {"refresh": self.settings.refresh_hours} if needed and self.stale() else {}
+        due = {"refresh": self.settings.refresh_hours} if needed and self.stale() else {}
+        if change := self.change_since_fit():
+            due["fit"] = (
+                self.settings.refresh_hours if change > OUTGROWN else self.settings.fit_hours
+            )
+        if self.fitted_at and self._uninformed():
+            due["share"] = self.settings.refresh_hours
+        return due
 
     def refresh(self) -> None:
         stale, ratings = self.stale(), self.domain.ratings
@@ -47,3 +77,52 @@ class CorrelationAgent(DomainAgent):
         self.correlations[source] = cor
         self.as_of[source] = self.domain.ratings.version, version
         self.platform.world.revision += 1
+
+    def change_since_fit(self) -> float:
+        """The changes since the last fit, as a share of its ratings. 0 unless this agent leads."""
+        if next(iter(self.platform.world.domains)) != self.domain.name or not self.kept("fit"):
+            return 0
+        changes = sum(self.platform.directory.versions().values()) - sum(self.fitted_at.values())
+        return changes / max(
+            min((getattr(m, "ratings", 0) for m in self.models.values()), default=0), 1
+        )
+
+    def fit(self) -> None:
+        directory = self.platform.directory
+        questions = dict.fromkeys(directory.find("remote"), SendRatings())
+        self.ask(questions | dict.fromkeys(directory.find("distrust"), WhoIsFake()), self.learn)
+
+    def learn(self, replies: Replies) -> None:
+        if replies.missing:
+            return  # the last fit serves, and the ticker tries again
+        lent = {
+            domain_of(a): r.lent for a, r in replies.received.items() if a.startswith("remote@")
+        }
+        for name, method in self.kept("fit").items():
+            flagged = {
+                d: replies.received[f"distrust@{d}"].accounts.get(name, NOBODY) for d in lent
+            }
+            assert method.fit
+            self.models[name] = method.fit(lent, flagged, self.domain.users, self.settings)
+        self.fitted_at, self.informed = {name: part.version for name, part in lent.items()}, []
+        self.platform.world.revision += 1
+        self.share()
+
+    def _uninformed(self) -> list[str]:
+        return [agent for agent in self.elsewhere("correlation") if agent not in self.informed]
+
+    def share(self) -> None:
+        self.ask(
+            dict.fromkeys(self._uninformed(), NewModel(dict(self.models))),
+            self.shared,
+            performative="request",
+        )
+
+    def shared(self, replies: Replies) -> None:
+        self.informed += replies.received
+
+    @handles(NewModel)
+    def take(self, news: NewModel) -> None:
+        self.models = dict(news.models)
+        self.platform.world.revision += 1
+        self.reply(Taken())

@@ -1,21 +1,39 @@
 """The Distrust agent: direct distrust at once; others' foes as of the last refresh."""
 
 from ..domains.matrix import Graph
+from ..methods.adaptive.screening import Screening
 from ..methods.registry import method_named
 from ..methods.weights import NOBODY, Weights
-from .contents import Barred, Distrusted, Question, WhoIsBarred, WhoIsDistrusted, WhoIsInTheWeb
+from .contents import (
+    Barred,
+    Distrusted,
+    Flagged,
+    Question,
+    WhoIsBarred,
+    WhoIsDistrusted,
+    WhoIsFake,
+    WhoIsInTheWeb,
+)
 from .domain_agent import DomainAgent
 from .platform.agent import Replies, handles
 
 
 class DistrustAgent(DomainAgent):
+    """It also screens the sub-domain for fake accounts, for the methods that want that."""
+
+    services = ("distrust",)
+
     def setup(self) -> None:
         self.foes: dict[str, Graph] = {}
-        self.as_of = 0
+        self.screenings: dict[str, Screening] = {}
+        self.as_of = self.screened = 0
 
     def direct(self, query: Question) -> Weights:
         """Everyone whom the user distrusts directly."""
-        return self.once(query, method_named(query.method).distrusted)
+        method = method_named(query.method)
+        if method.distrust:
+            return self.once(query, method.distrusted)
+        return (self.screenings.get(method.graphs) or Screening()).flagged
 
     @handles(WhoIsBarred)
     def bar(self, query: WhoIsBarred) -> None:
@@ -36,11 +54,40 @@ class DistrustAgent(DomainAgent):
         self.reply(Distrusted(query.user, direct, far, replies.missing))
 
     def tickers(self) -> dict[str, float]:
-        due = self.as_of != self.domain.ratings.version and self.kept_graphs()
+        due = self.as_of != self.domain.ratings.version and (self.kept() or self.kept("screen"))
         return {"refresh": self.settings.refresh_hours} if due else {}
 
     def refresh(self) -> None:
         for name, graphs in self.fresh_graphs().items():
             self.announce("distrust", name, self.foes.get(name) or Graph.empty(), graphs.foes)
             self.foes[name] = graphs.foes
+        self.screen()
         self.as_of = self.domain.ratings.version
+
+    def screen(self) -> None:
+        if self.screened != self.domain.ratings.version:
+            before = {
+                name: screening.flagged.users.tolist()
+                for name, screening in self.screenings.items()
+            }
+            for name, method in self.kept("screen").items():
+                assert method.screen
+                self.screenings[name] = method.screen(self.domain, self.settings.scale)
+            self.screened = self.domain.ratings.version
+            if any(
+                s.flagged.users.tolist() != before.get(name, [])
+                for name, s in self.screenings.items()
+            ):
+                self.platform.world.revision += 1
+                self.publish(self.flagged())
+
+    def flagged(self) -> Flagged:
+        reasons = tuple(why for screening in self.screenings.values() for why in screening.reasons)
+        return Flagged(
+            {name: screening.flagged for name, screening in self.screenings.items()}, reasons
+        )
+
+    @handles(WhoIsFake)
+    def name_fakes(self, query: WhoIsFake) -> None:
+        self.screen()
+        self.reply(self.flagged())

@@ -12,6 +12,7 @@ from ..methods.refresh import Graphs, edges_gained
 from ..methods.registry import method_named
 from .contents import EdgesChanged, Question
 from .platform.agent import Agent
+from .platform.message import Content
 
 T = TypeVar("T")
 
@@ -58,15 +59,15 @@ class DomainAgent(Agent):
     def methods_in_use(self) -> list[Method]:
         return [method_named(name) for name in self.platform.methods]
 
-    def kept_graphs(self) -> dict[str, Method]:
-        """The names of the graphs that the methods in use need, each with one of those methods."""
-        return {method.graphs: method for method in self.methods_in_use() if method.refresh}
+    def kept(self, stage: str = "refresh") -> dict[str, Method]:
+        """The names under which a periodic stage's results are kept, each with a method in use."""
+        return {method.graphs: method for method in self.methods_in_use() if getattr(method, stage)}
 
     def fresh_graphs(self) -> dict[str, Graphs]:
         """The graphs of the methods in use, from the current ratings. This pass is shared too."""
         domain, shared = self.domain, self.container.shared
         if shared.get("graphs of") != domain.ratings.version:
-            kept = self.kept_graphs().items()
+            kept = self.kept().items()
             shared["graphs"] = {
                 name: m.refresh(m, domain, self.settings) for name, m in kept if m.refresh
             }
@@ -76,7 +77,9 @@ class DomainAgent(Agent):
     def announce(self, relation: str, graphs: str, before: Graph, after: Graph) -> None:
         """Tell this container's and the main container's subscribers what a refresh changed."""
         gained, lost = edges_gained(before, after), edges_gained(after, before)
-        news = EdgesChanged(relation, graphs, len(after.index), gained, lost)
+        self.publish(EdgesChanged(relation, graphs, len(after.index), gained, lost))
+
+    def publish(self, news: Content) -> None:
         for subscriber in self.platform.directory.find("edges"):
             if domain_of(subscriber) in ("", self.container.name):
                 self.send(subscriber, news)

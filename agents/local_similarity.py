@@ -1,6 +1,6 @@
 """The Local Similarity agent: eq. 1 in the target sub-domain."""
 
-from ..methods.registry import method_named
+from ..methods import Method, Overlap, Weights, method_named
 from .contents import Similar, WhoIsSimilar
 from .domain_agent import DomainAgent
 from .platform.agent import handles
@@ -10,5 +10,9 @@ class LocalSimilarityAgent(DomainAgent):
     @handles(WhoIsSimilar)
     def compare(self, query: WhoIsSimilar) -> None:
         overlap = self.overlap(query.user)
-        similarity = method_named(query.method).similar(overlap, self.settings)
-        self.reply(Similar(query.user, similarity, *self.domain.ratings.total(overlap.user)))
+        items, ratings = self.domain.ratings.by_user.row(overlap.user)
+        similarity = self.similar(method_named(query.method), overlap)
+        self.reply(Similar(query.user, similarity, items.copy(), ratings.copy()))
+
+    def similar(self, method: Method, overlap: Overlap) -> Weights:
+        return method.similar(overlap, self.settings)

@@ -35,24 +35,24 @@ class OverallSimilarityAgent(DomainAgent):
             questions[self.colleague("local")] = WhoIsSimilar(*about)
         if method.cross_domain:
             questions |= dict.fromkeys(self.elsewhere("remote"), WhoIsSimilar(*about))
-        if method.domain_weight:
+        if method.domain_weight or method.fit:
             questions[self.colleague("correlation")] = WhichDomainsCount(*about)
         if method.trust or method.refresh:
             questions[self.colleague("trust")] = WhoIsTrusted(*about)
-        if method.distrust:
+        if method.distrust or method.screen:
             questions[self.colleague("distrust")] = WhoIsDistrusted(*about)
         self.ask(questions, self.recommend)
 
     def evidence(self, replies: Replies) -> Evidence:
         evidence = Evidence(self.domain, self.domain.users.find(replies.request.user))
+        evidence.tags = replies.request.context.tags or ""
         for agent, reply in replies.received.items():
             match reply:
                 case Similar():
-                    evidence.add_domain(
-                        domain_of(agent), reply.similarity, reply.total, reply.ratings
-                    )
+                    evidence.similarities[domain_of(agent)] = reply.similarity
+                    evidence.rated[domain_of(agent)] = reply.items, reply.ratings
                 case DomainWeights():
-                    evidence.domain_weights = reply.weights
+                    evidence.domain_weights, evidence.model = reply.weights, reply.model
                 case Trusted():
                     evidence.direct_trust = reply.direct
                     evidence.propagated_trust = reply.propagated

@@ -36,6 +36,8 @@ def readable(value: Any, users: Names, whole: bool = False) -> Any:
         return round(value, 9) + 0.0 if math.isfinite(value) else None
     if show := _SHOW.get(kind):
         return show(value, users, whole)
+    if hasattr(value, "digest"):
+        return value.digest()
     if isinstance(value, dict):
         return {str(key): readable(part, users, whole) for key, part in value.items()}
     if is_dataclass(value) or hasattr(value, "_fields"):

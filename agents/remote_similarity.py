@@ -1,7 +1,10 @@
 """The Remote Similarity agent: a sub-domain's window for the others."""
 
+from ..methods import Method, Overlap, Weights
+from ..methods.adaptive.model import Lent
 from ..methods.similarity import item_centred
-from .contents import CentredRatings, SendCentredRatings
+from ..methods.weights import NOBODY
+from .contents import CentredRatings, Ratings, SendCentredRatings, SendRatings
 from .local_similarity import LocalSimilarityAgent
 from .platform.agent import handles
 
@@ -10,6 +13,13 @@ class RemoteSimilarityAgent(LocalSimilarityAgent):
     """Computes eq. 1 here for a query in another sub-domain, and lends its ratings for eq. 3."""
 
     services = ("remote",)
+
+    def similar(self, method: Method, overlap: Overlap) -> Weights:
+        return super().similar(method, overlap) if method.domain_weight else NOBODY
+
+    @handles(SendRatings)
+    def lend_everything(self, query: SendRatings) -> None:
+        self.reply(Ratings(Lent.of(self.domain)))
 
     @handles(SendCentredRatings)
     def lend_ratings(self, query: SendCentredRatings) -> None:

@@ -11,8 +11,7 @@ class RepositoryAgent(DomainAgent):
 
     @handles(Rated)
     def store(self, news: Rated) -> None:
-        (item,) = self.domain.add_items([news.item])
-        self.domain.ratings.put(self.domain.users.add(news.user), item, news.rating)
+        self.domain.rate(news.user, news.item, news.rating, news.tags)
         self.platform.world.revision += 1
 
     @handles(EdgesChanged)

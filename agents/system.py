@@ -1,7 +1,7 @@
 """The whole multi-agent system of one world: outside events go in, and messages come out."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from ..domains.context import Context
 from ..domains.errors import InputError
@@ -37,6 +37,9 @@ ROLES: dict[str, type[Agent]] = {
 }
 PERIODIC_SETTINGS = {"trust_threshold", "web_size", "neighbours", "scale"}
 """The settings that a refresh may depend on."""
+WORTH_A_FIT = 0.01
+"""A refresh that is called for also fits, if more than this share of the ratings has changed."""
+_NOTHING = Periodic()
 
 
 class System:
@@ -52,6 +55,8 @@ class System:
     ) -> None:
         self.world = world or World()
         self.platform = Platform(self.world, settings, seed, start)
+        if settings.method == "adaptive":  # the paper's webs are kept beside the default method
+            self.platform.methods.append("tdcdcars")
         self.platform.spawn = self._spawn
         self.plugins = plugins
         """The user's own agent classes by name. A run stores only the names."""
@@ -103,7 +108,8 @@ class System:
     def keeps(self, method: Method) -> bool:
         """Whether the periodic work that a method needs is being done."""
         kept = [method_named(name) for name in self.platform.methods]
-        return (not method.refresh or any(other.graphs == method.graphs for other in kept)) and (
+        periodic = method.refresh or method.screen or method.fit
+        return (not periodic or any(other.graphs == method.graphs for other in kept)) and (
             not method.domain_weight or any(other.domain_weight for other in kept)
         )
 
@@ -114,16 +120,19 @@ class System:
             return Bulk.fit(self.world, method, settings)
         periodic = {}
         for name in self.world.domains:
-            held = {
-                key: value
+            correlation, trust, distrust = (
+                cast(Any, self.platform.agents[f"{role}@{name}"])
                 for role in ("correlation", "trust", "distrust")
-                for key, value in self.platform.agents[f"{role}@{name}"].memory().items()
-            }
-            graphs = {
-                key: held.get(key, {}).get(method.graphs) for key in ("webs", "foes", "reputation")
-            }
-            graphs = {key: value for key, value in graphs.items() if value is not None}
-            periodic[name] = Periodic(held.get("correlations", {}), **graphs)
+            )
+            key, none = method.graphs, _NOTHING
+            periodic[name] = Periodic(
+                correlation.correlations,
+                trust.webs.get(key, none.webs),
+                distrust.foes.get(key, none.foes),
+                trust.reputation.get(key, none.reputation),
+                distrust.screenings.get(key, none.screening),
+                correlation.models.get(key),
+            )
         return Bulk(self.world, method, settings, periodic)
 
     # Events
@@ -161,10 +170,10 @@ class System:
         elif of == "statements":
             self.world.add_statements(rows)
         else:
-            self.world.add_ratings(rows[~rows["outdated"]])
+            self.world.add_ratings(rows)
         self._open_containers()
-        if of != "items":
-            self._on_refresh()
+        if of == "ratings":
+            self._on_refresh(0)
 
     def _on_state(self, user: str, other: str, weight: float) -> None:
         users = self.world.users
@@ -195,13 +204,21 @@ class System:
     def _on_advance(self, until: int) -> None:
         self.platform.horizon = max(self.platform.horizon, until)
 
-    def _on_refresh(self) -> None:
-        self.platform.tick([due for due in self.platform.due_tickers() if due[1] == "refresh"])
+    def _on_refresh(self, least_change: float = WORTH_A_FIT) -> None:
+        self.platform.tick(
+            [
+                (agent, behaviour, period)
+                for agent, behaviour, period in self.platform.due_tickers()
+                if behaviour == "refresh"
+                or (behaviour == "fit" and cast(Any, agent).change_since_fit() > least_change)
+            ]
+        )
 
     def _refresh_afresh(self) -> None:
         for domain in self.world.domains.values():
-            domain.ratings.version += bool(domain.ratings.version)
-        self._on_refresh()
+            if domain.ratings.version:
+                domain.ratings.touch()
+        self._on_refresh(0)
 
     def _on_use(self, method: str) -> None:
         self.platform.methods.append(method)

@@ -57,7 +57,7 @@ class TrustAgent(DomainAgent):
         return [d for d, now in self.platform.directory.versions().items() if now != seen.get(d, 0)]
 
     def tickers(self) -> dict[str, float]:
-        due = self.kept_graphs() and self.stale()
+        due = self.kept() and self.stale()
         return {"refresh": self.settings.refresh_hours} if due else {}
 
     def refresh(self) -> None:
@@ -80,7 +80,7 @@ class TrustAgent(DomainAgent):
 
     def merge(self, replies: Replies) -> None:
         self.received |= {domain_of(agent): reply for agent, reply in replies.received.items()}
-        for name, method in self.kept_graphs().items():
+        for name, method in self.kept().items():
             known = {d: reply.received.get(name, NOBODY) for d, reply in self.received.items()}
             self.reputation[name] = method.reputation(known, self.domain.name)
         self.platform.world.revision += 1

@@ -31,6 +31,7 @@ for name, command in {
     "recommend": queries.recommend,
     "predict": queries.predict,
     "saved": queries.saved,
+    "suspects": queries.suspects,
     "export": data.export,
     "settings": data.settings,
     "log": log.log,

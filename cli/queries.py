@@ -24,6 +24,9 @@ def recommend(
     within: o.Within = None,
     at: o.At = None,
     budget: o.Budget = None,
+    tags: Annotated[
+        list[str] | None, option("--tag", help="The circumstances: weather=rain.", metavar="TAG")
+    ] = None,
     as_json: o.Json = False,
     queries: Annotated[
         Path | None,
@@ -42,7 +45,7 @@ def recommend(
     scripts: o.Scripts = None,
 ) -> None:
     """Ask the agents for a user's top-n list."""
-    context = given(near=near, within_km=within, at=at, budget=budget)
+    context = given(near=near, within_km=within, at=at, budget=budget, tags=tags or None)
     if (user is None) == (queries is None):
         raise InputError("Name either a user or --for FILE.")
     if queries:
@@ -107,3 +110,9 @@ def saved(
     """Print the saved lists as CSV. `current` is 0 once anything has changed since."""
     with world(db, None, scripts, "read") as sim:
         show_csv(sim.saved_lists(user, domain))
+
+
+def suspects(db: o.AnyDb = None, scripts: o.Scripts = None) -> None:
+    """Rank every account by how fake it looks, as CSV. From 0.5 on, `adaptive` ignores it."""
+    with world(db, None, scripts, "read") as sim:
+        show_csv(sim.suspects())

@@ -158,7 +158,9 @@ def _summarise(results: "Results", db: Path, folder: Path) -> None:
     show(f"\n{kind}: {totals}.")
     notice(f"The run is in {db}, and its chart and time series are in {folder}.\n\nTry next:")
     hints = ["log --view conversations --last 20"]
-    for saved in saved_lists(sim.run.repository, last=1):
+    for saved in saved_lists(sim.run.repository, 1, method="tdcdcars") or saved_lists(
+        sim.run.repository, 1
+    ):
         answer, user = saved.answer, shlex.quote(saved.answer.user)
         hints.append(f"log --conversation {answer.conversation}")
         for pick in answer.items[:1]:

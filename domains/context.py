@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -53,6 +53,8 @@ class Context:
     within_km: float | None = None
     at: str | None = None
     budget: float | None = None
+    tags: str | None = None
+    """Such as the weather or the company. They filter nothing; `adaptive` learns from them."""
 
     @classmethod
     def checked(
@@ -61,6 +63,7 @@ class Context:
         within_km: Any = None,
         at: Any = None,
         budget: Any = None,
+        tags: Any = None,
         **rest: Any,
     ) -> "Context":
         """A context from values as a user gives them."""
@@ -73,6 +76,7 @@ class Context:
             _amount(within_km, "The distance"),
             at.isoformat() if isinstance(at, datetime) else at,
             _amount(budget, "The budget"),
+            as_tags(tags) or None,
         )
 
     def given(self) -> dict[str, Any]:
@@ -87,7 +91,7 @@ class Context:
         if self.at is None:
             return self
         at = read_time(self.at, now).replace(tzinfo=None).isoformat(timespec="minutes")
-        return Context(self.near, self.within_km, at, self.budget)
+        return replace(self, at=at)
 
     def __str__(self) -> str:
         parts = []
@@ -100,6 +104,8 @@ class Context:
             parts.append("open now" if self.at == "now" else f"open at {self.at.replace('T', ' ')}")
         if self.budget is not None:
             parts.append(f"costing at most {self.budget:,g}")
+        if self.tags:
+            parts.append(f"given {self.tags.replace(';', ' and ')}")
         return ", ".join(parts)
 
     def failures(self, items: np.ndarray, catalogue: Catalogue) -> dict[str, np.ndarray]:

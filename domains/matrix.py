@@ -86,13 +86,15 @@ class _Side:
             self.rows = Rows(_grown(start, size), _grown(count, size), index, value)
             self._room = _grown(self._room, size)
 
-    def put(self, row: int, column: int, rating: float | None) -> None:
+    def put(self, row: int, column: int, rating: float | None) -> float | None:
+        """Returns the former value."""
         if self.rows.count[row] == self._room[row]:
             self._move(row)
         start, count, index, value = self.rows
         end = start[row] + count[row]
         at = start[row] + index[start[row] : end].searchsorted(column)
         present = at < end and index[at] == column
+        former = float(value[at]) if present else None
         if rating is not None:
             if not present:
                 index[at + 1 : end + 1], value[at + 1 : end + 1] = index[at:end], value[at:end]
@@ -101,6 +103,7 @@ class _Side:
         elif present:
             index[at : end - 1], value[at : end - 1] = index[at + 1 : end], value[at + 1 : end]
             count[row] -= 1
+        return former
 
     def _move(self, row: int) -> None:
         columns, ratings = self.rows.row(row)
@@ -141,6 +144,17 @@ class RatingMatrix:
         self.means = totals / np.maximum(by_user.count, 1)
         """m_d(u) for each user, or 0 for one without ratings here."""
         self._packed: Packed | None = by_user
+        self._changes: list[tuple[int, int, float | None]] = []
+
+    def touch(self) -> None:
+        """Put everything that was derived from the ratings out of date."""
+        self.version += 1
+        self._changes = []
+
+    def changes_since(self, version: int) -> list[tuple[int, int, float | None]] | None:
+        """Each user, item and former rating, oldest first. None if they are no longer known."""
+        first = len(self._changes) - (self.version - version)
+        return self._changes[first:] if 0 <= first <= len(self._changes) and version >= 0 else None
 
     @property
     def by_user(self) -> Rows:
@@ -178,7 +192,9 @@ class RatingMatrix:
             self._users.reach(user + 1)
             self.means = _grown(self.means, user + 1)
         self._items.reach(item + 1)
-        self._users.put(user, item, rating)
+        if len(self._changes) > 50_000:
+            self._changes = []
+        self._changes.append((user, item, self._users.put(user, item, rating)))
         self._items.put(item, user, rating)
         ratings = self.by_user.row(user)[1]
         # cumsum adds in the same order as the bincount in load(), so both agree to the last bit.

@@ -13,7 +13,7 @@ from .scale import Scale
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    method: str = Field(default="tdcdcars", description="The method of a query that names none")
+    method: str = Field(default="adaptive", description="The method of a query that names none")
     neighbours: int = Field(
         default=40, ge=1, le=100_000, description="k: the raters that vote on an item"
     )
@@ -34,6 +34,12 @@ class Settings(BaseModel):
     )
     refresh_hours: float = Field(
         default=1.0, ge=1e-3, le=1e6, description="The period of the refresh, in simulated hours"
+    )
+    fit_hours: float = Field(
+        default=24.0,
+        ge=1e-3,
+        le=1e6,
+        description="The period of adaptive's fit, in simulated hours",
     )
     reply_seconds: float = Field(
         default=2.0, ge=1e-3, le=1e6, description="How long an agent waits for a direct reply"

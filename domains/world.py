@@ -28,14 +28,17 @@ class Domain:
         self.items = Names()
         self.ratings = RatingMatrix()
         self.catalogue = Catalogue()
-        self._derived: dict[Any, tuple[Any, Any]] = {}
+        self.tagged: list[tuple[int, int, float, str]] = []
+        """The user, item, rating and tags of every rating in the history that has a context."""
+        self.cache: dict[Any, Any] = {}
+        """For methods. Whatever is here can be computed again, and is not saved."""
 
     def derived(self, compute: Callable[["Domain"], T]) -> T:
         """`compute(self)`, kept until the ratings or the items change."""
         stamp = self.ratings.version, self.catalogue.columns
-        held = self._derived.get(compute)
+        held = self.cache.get(compute)
         if held is None or held[0][0] != stamp[0] or held[0][1] is not stamp[1]:
-            self._derived[compute] = held = stamp, compute(self)
+            self.cache[compute] = held = stamp, compute(self)
         return held[1]
 
     def add_items(self, ids: Iterable[str]) -> list[int]:
@@ -43,6 +46,14 @@ class Domain:
         self.ratings.reach(len(self.items))
         self.catalogue.reach(len(self.items))
         return numbers
+
+    def rate(self, user: str, item: str, rating: float | None, tags: str) -> None:
+        cell = self.users.add(user), self.add_items([item])[0]
+        self.ratings.put(*cell, rating)
+        if rating is None:
+            self.tagged = [row for row in self.tagged if row[:2] != cell]
+        elif tags:
+            self.tagged.append((*cell, rating, tags))
 
     def place(self, item: int) -> Place:
         return self.catalogue.places.get(item) or Place()
@@ -62,6 +73,7 @@ class Domain:
             "places": list(self.catalogue.places.items()),
             "ratings": pack(self.ratings.packed()),
             "version": self.ratings.version,
+            "tagged": list(self.tagged),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -69,6 +81,7 @@ class Domain:
         self.catalogue.update((item, Place(*place)) for item, place in state["places"])
         self.ratings.load(unpack(state["ratings"]), len(self.items))
         self.ratings.version = state["version"]
+        self.tagged = [(user, item, rating, tags) for user, item, rating, tags in state["tagged"]]
 
 
 class World:
@@ -122,14 +135,28 @@ class World:
         self.stated.put_many(users, others, stated["weight"].to_numpy(float))
 
     def add_ratings(self, ratings: pd.DataFrame) -> None:
-        """Take rows of `user, domain, item, rating`. Of several for one pair, the last counts."""
+        """Take rows of `user, domain, item, rating[, tags]`. Of several, the last counts."""
         users = self._numbered(ratings["user"])
         domains, names = pd.factorize(ratings["domain"])
+        none = np.zeros(len(ratings), bool)
+        current = ~(ratings["outdated"].to_numpy(bool) if "outdated" in ratings else none)
+        tagged = (
+            np.asarray(ratings["tags"].notna() & (ratings["tags"] != ""))
+            if "tags" in ratings
+            else none
+        )
         for code, name in enumerate(names):
             domain, here = self.add_domain(name), domains == code
             codes, ids = pd.factorize(ratings["item"][here])
             items = np.array(domain.add_items(ids.tolist()))[codes]
-            domain.ratings.put_many(users[here], items, ratings["rating"].to_numpy(float)[here])
+            columns = users[here], items, ratings["rating"].to_numpy(float)[here]
+            if (counts := current[here]).any():
+                domain.ratings.put_many(*(column[counts] for column in columns))
+            if (given := tagged[here]).any():
+                tags = ratings["tags"][here & tagged].tolist()
+                domain.tagged += zip(
+                    *(column[given].tolist() for column in columns), tags, strict=True
+                )
 
     def state(self) -> dict[str, Any]:
         domains = [[name, domain.state()] for name, domain in self.domains.items()]

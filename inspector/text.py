@@ -82,6 +82,16 @@ def answer_table(answer: Answer) -> Group:
         )
         for rank, pick in enumerate(answer, start=1)
     ]
-    header = ["#", "item", "name", "prediction", "score", "neighbours", "km", "cost", "note"]
+    header = [
+        "#",
+        "item",
+        "name",
+        "prediction",
+        "score",
+        "raters" if scored else "neighbours",
+        "km",
+        "cost",
+        "note",
+    ]
     notes = [Text(safe(note), "yellow") for note in answer.notes]
     return Group(Text(safe(title), "bold"), *([table(header, rows, 2)] if rows else []), *notes)

@@ -9,7 +9,7 @@ from ..domains.terms import Terms
 from ..domains.world import Domain
 from .best import EPSILON
 from .distrust import cpcc
-from .neighbourhood import Evidence, Neighbourhood, Source
+from .neighbourhood import Evidence, Neighbourhood, Source, mean_rating
 from .overlap import AGREEMENT, Overlap
 from .predict import Estimates
 from .terms import vote_terms, with_terms
@@ -54,14 +54,10 @@ def _item_biases(domain: Domain) -> np.ndarray:
     return domain.derived(_item_totals) / (domain.ratings.by_item.count + DAMPING)
 
 
-def _mean(domain: Domain) -> float | None:
-    return domain.ratings.mean()
-
-
 def _without_voters(
     evidence: Evidence, settings: Settings, bias: float, biases: np.ndarray
 ) -> Neighbourhood:
-    mean = evidence.domain.derived(_mean)
+    mean = evidence.domain.derived(mean_rating)
     base = (settings.scale.mid if mean is None else mean) + bias
     nobody = np.zeros(len(evidence.domain.ratings.means))
     formula = "A baseline: no neighbour votes."
@@ -75,7 +71,7 @@ def weigh_biases(evidence: Evidence, settings: Settings) -> Neighbourhood:
         domain.derived(_item_biases),
         domain.ratings.by_user.row(evidence.user),
     )
-    rest = ratings - (domain.derived(_mean) or 0) - biases[rated]
+    rest = ratings - (domain.derived(mean_rating) or 0) - biases[rated]
     return _without_voters(evidence, settings, float(rest.sum()) / (len(rated) + DAMPING), biases)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from ..domains.context import Context
 from ..domains.matrix import Graph
 from ..domains.settings import Settings
 from ..domains.world import Domain, World
+from .adaptive.model import Lent
+from .adaptive.screening import Screening
 from .bundle import Method, Scorer
 from .neighbourhood import Evidence
 from .overlap import Overlap
@@ -30,6 +33,8 @@ class Periodic:
     webs: Graph = field(default_factory=Graph.empty)
     foes: Graph = field(default_factory=Graph.empty)
     reputation: Weights = NOBODY
+    screening: Screening = field(default_factory=Screening)
+    model: Any = None
 
 
 def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Periodic]:
@@ -50,6 +55,14 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Per
             held = periodic[name]
             held.webs, held.foes = graph.webs, graph.foes
             held.reputation = method.reputation(received, name)
+    if method.screen:
+        for domain in domains:
+            periodic[domain.name].screening = method.screen(domain, settings.scale)
+    if method.fit and domains:
+        flagged = {name: held.screening.flagged for name, held in periodic.items()}
+        model = method.fit({d.name: Lent.of(d) for d in domains}, flagged, world.users, settings)
+        for held in periodic.values():
+            held.model = model
     return periodic
 
 
@@ -71,21 +84,22 @@ class Bulk:
         method, settings, domains = self.method, self.settings, self.world.domains
         needed = domains if method.cross_domain else [name for name in targets if name in domains]
         overlaps = {name: Overlap(domains[name], user, settings.scale) for name in needed}
-        similar = {name: method.similar(overlap, settings) for name, overlap in overlaps.items()}
+        compared = needed if method.domain_weight else [name for name in targets if name in domains]
+        similar = {name: method.similar(overlaps[name], settings) for name in compared}
+        rated = {name: domains[name].ratings.by_user.row(user) for name in needed}
         for target in targets:
-            evidence = Evidence(
-                domains.get(target) or Domain(target, self.world.users, self.world.stated), user
-            )
+            found = domains.get(target) or Domain(target, self.world.users, self.world.stated)
             periodic = self.periodic.get(target) or Periodic()
-            for name in similar:
-                if method.cross_domain or name == target:
-                    evidence.add_domain(name, similar[name], *domains[name].ratings.total(user))
+            evidence = Evidence(found, user, similar, rated=rated if method.cross_domain else {})
+            evidence.model, evidence.direct_distrust = periodic.model, periodic.screening.flagged
             if method.domain_weight:
                 evidence.domain_weights = method.domain_weight(periodic.correlations, target)
             if target in overlaps and (method.trust or method.distrust):
                 overlap = overlaps[target]
                 evidence.direct_trust, web = method.trusted(overlap, settings)
-                evidence.direct_distrust = barred = method.distrusted(overlap, settings)
+                if method.distrust:
+                    evidence.direct_distrust = method.distrusted(overlap, settings)
+                barred = evidence.direct_distrust
                 evidence.propagated_trust = method.trusted_through(
                     overlap, web, periodic.webs, barred, settings
                 )
@@ -98,8 +112,9 @@ class Bulk:
     def scorer(self, user: str, domain: str) -> Scorer:
         return next(self.scorers(self.world.users.find(user), [domain]))
 
-    def estimate(self, user: str, domain: str, item: str) -> tuple[float, bool]:
+    def estimate(self, user: str, domain: str, item: str, tags: str = "") -> tuple[float, bool]:
         scorer = self.scorer(user, domain)
+        scorer.hood.evidence.tags = tags
         if item not in scorer.domain.items:
             return scorer.hood.base, False
         prediction, support = scorer.estimate(np.array([scorer.domain.items.find(item)]))
@@ -137,11 +152,18 @@ class Bulk:
             if domain := self.world.domains.get(str(name)):
                 codes, ids = pd.factorize(pairs["item"].iloc[rows])
                 items[rows] = np.array([domain.items.find(item) for item in ids.tolist()])[codes]
+        tagged = (
+            self.method.fit and "tags" in pairs and pairs["tags"].astype(object).fillna("").any()
+        )
+        tags = pairs["tags"].astype(object).fillna("").to_numpy() if tagged else None
         prediction, support = np.empty(len(pairs)), np.zeros(len(pairs), np.int64)
         for rows, scorer in self._grouped(pairs, progress):
             prediction[rows] = scorer.hood.base
             known = rows[items[rows] >= 0]
-            prediction[known], support[known] = scorer.estimate(items[known])
+            for context in [""] if tags is None else set(tags[known]):
+                scorer.hood.evidence.tags = context
+                at = known if tags is None else known[tags[known] == context]
+                prediction[at], support[at] = scorer.estimate(items[at])
         return prediction, support
 
     def top(

@@ -10,10 +10,14 @@ from ..domains.answer import Standing
 from ..domains.context import Context
 from ..domains.errors import InputError, unknown
 from ..domains.matrix import Graph
+from ..domains.names import Names
+from ..domains.scale import Scale
 from ..domains.settings import Settings
 from ..domains.terms import Terms
 from ..domains.world import Domain
-from .best import EPSILON
+from .adaptive.model import Lent
+from .adaptive.screening import Screening
+from .best import EPSILON, best
 from .distrust import propagated_distrust
 from .neighbourhood import Evidence, Neighbourhood, weigh, without_distrusted
 from .overlap import Overlap
@@ -24,8 +28,8 @@ from .terms import vote_terms
 from .trust import inter_domain_trust, web_of_trust
 from .weights import NOBODY, Weights, at_least
 
-Measure = Callable[[Overlap, Settings], np.ndarray]
-"""One value for each of `overlap.users`, with NaN where it is undefined."""
+Measure = Callable[[Overlap, Settings], np.ndarray | Weights]
+"""One value for each of `overlap.users`, with NaN where it is undefined; or any users' Weights."""
 
 
 class Ranked(NamedTuple):
@@ -55,10 +59,16 @@ class Method:
     weigh: Callable[[Evidence, Settings], Neighbourhood] = weigh
     predict: Callable[[Neighbourhood, np.ndarray, Settings], Estimates] = predict
     rank: Callable[[Neighbourhood, np.ndarray, Estimates, Settings], np.ndarray] = by_prediction
+    score: Callable[[Neighbourhood, np.ndarray, Settings], np.ndarray] | None = None
+    """Takes the place of `rank` and needs no predictions, so only the listed items get one."""
     explain: Callable[[Neighbourhood, Neighbourhood, np.ndarray, Settings], Terms] = vote_terms
     refresh: Callable[["Method", Domain, Settings], Graphs] | None = None
+    screen: Callable[[Domain, Scale], Screening] | None = None
+    """Periodic: the accounts that everybody should distrust."""
+    fit: Callable[[Mapping[str, Lent], Mapping[str, Weights], Names, Settings], Any] | None = None
+    """On its own period: a model of all sub-domains, without their flagged accounts."""
     graphs: str = ""
-    """The name under which `refresh`'s result is kept. Methods with the same name share it."""
+    """The name under which periodic results are kept. Methods with the same name share them."""
 
     def variant(self, name: str, about: str = "", **stages: Any) -> "Method":
         """A copy with some stages replaced. The refresh follows new trust or distrust."""
@@ -67,8 +77,12 @@ class Method:
                 raise unknown("stage", stage, known[2:])
         made = replace(self, name=name, about=about or f"A variant of {self.name}", **stages)
         if "graphs" not in stages and {"trust", "web", "distrust", "refresh"} & set(stages):
-            needed = stagewise_graphs if made.trust else None
+            needed = stagewise_graphs if made.trust and made.propagation else None
             made = replace(made, graphs=name, refresh=stages.get("refresh", needed))
+        if "graphs" not in stages and {"screen", "fit"} & set(stages):
+            made = replace(made, graphs=name)
+        if "rank" in stages:
+            made = replace(made, score=stages.get("score"))
         return replace(made, cross_domain=True) if made.domain_weight else made
 
     def reputation(self, received: Mapping[str, Weights], target: str) -> Weights:
@@ -76,34 +90,47 @@ class Method:
         counted = sorted(received) if self.cross_domain else [target]
         return inter_domain_trust(received.get(name, NOBODY) for name in counted)
 
-    def _measured(self, stage: str, overlap: Overlap, settings: Settings) -> np.ndarray:
-        return _one_each(stage, getattr(self, stage)(overlap, settings), overlap.users)
+    def _measured(
+        self, stage: str, overlap: Overlap, settings: Settings, floor: float | None
+    ) -> Weights:
+        """A measure's values that reach a floor or, with none, one for each co-rater."""
+        if (measure := getattr(self, stage)) is None:
+            return NOBODY
+        if isinstance(values := measure(overlap, settings), Weights):
+            return values
+        values = _one_each(stage, values, overlap.users)
+        return (
+            Weights(overlap.users, values)
+            if floor is None
+            else Weights(*at_least(overlap.users, values, floor))
+        )
 
     def similar(self, overlap: Overlap, settings: Settings) -> Weights:
         """Everyone with a defined similarity."""
-        if self.similarity is None:
-            return NOBODY
-        values = self._measured("similarity", overlap, settings)
-        return Weights(*at_least(overlap.users, values, -np.inf))
+        return self._measured("similarity", overlap, settings, -np.inf)
 
     def raw_trust(self, overlap: Overlap, settings: Settings) -> Weights:
         """Direct trust before the threshold."""
-        if self.trust is None:
-            return NOBODY
-        return Weights(overlap.users, self._measured("trust", overlap, settings))
+        return self._measured("trust", overlap, settings, None)
 
     def trusted(self, overlap: Overlap, settings: Settings) -> tuple[Weights, Weights]:
         """Everyone who is trusted directly, and the web of trust among them."""
-        if self.trust is None:
-            return NOBODY, NOBODY
-        return self.web(overlap, self._measured("trust", overlap, settings), settings)
+        return self.web_of(overlap, self.raw_trust(overlap, settings), settings)
+
+    def web_of(
+        self, overlap: Overlap, trust: Weights, settings: Settings
+    ) -> tuple[Weights, Weights]:
+        if trust.users is vars(overlap).get("users"):
+            return self.web(overlap, trust.values, settings)
+        # A measure that names its own users has applied its own threshold.
+        size = settings.web_size if self.propagation else 0
+        return trust, trust.where(
+            best(trust.users, trust.values, overlap.domain.users.rank, size)
+        ) if size else NOBODY
 
     def distrusted(self, overlap: Overlap, settings: Settings) -> Weights:
         """Everyone who is distrusted directly."""
-        if self.distrust is None:
-            return NOBODY
-        values = self._measured("distrust", overlap, settings)
-        return Weights(*at_least(overlap.users, values, EPSILON))
+        return self._measured("distrust", overlap, settings, EPSILON)
 
     def trusted_through(
         self, overlap: Overlap, web: Weights, webs: Graph, distrusted: Weights, settings: Settings
@@ -149,6 +176,7 @@ class Scorer:
 
     def candidates(self, context: Context) -> tuple[np.ndarray, dict[str, int]]:
         """The unrated items that fit the context, and how many each filter removed."""
+        self.hood.evidence.tags = context.tags or ""
         offered = self.domain.on_offer()
         rated = self.domain.ratings.by_user.row(self.hood.evidence.user)[0]
         offered[rated] = False
@@ -156,6 +184,11 @@ class Scorer:
         return items, {"already rated": len(rated)} | removed
 
     def top(self, items: np.ndarray, n: int) -> Ranked:
+        if self.method.score:
+            score = _one_each("score", self.method.score(self.hood, items, self.settings), items)
+            at = top_n(items, score, np.zeros(len(items), np.int64), self.domain.items.rank, n)
+            prediction, support = self.estimate(items[at])
+            return Ranked(items[at], prediction, score[at], support)
         prediction, support = estimates = self.estimate(items)
         score = _one_each(
             "rank", self.method.rank(self.hood, items, estimates, self.settings), items

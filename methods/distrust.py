@@ -41,7 +41,7 @@ def _foes_of(friends: np.ndarray, foes: Rows, size: int) -> tuple[np.ndarray, ..
     for friend in friends:
         if 0 <= friend < len(foes.start):
             for at in range(foes.start[friend], foes.start[friend] + foes.count[friend]):
-                if not seen[foes.index[at]]:
+                if foes.index[at] < size and not seen[foes.index[at]]:
                     seen[foes.index[at]] = True
                     users[count], values[count] = foes.index[at], foes.value[at]
                     via[count, 0] = friend

@@ -1,6 +1,7 @@
 """From what the agents found out about other users to one weight for each."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +16,10 @@ from .similarity import overall_similarity
 from .weights import NOBODY, Weights, clear, place
 
 
+def mean_rating(domain: Domain) -> float | None:
+    return domain.ratings.mean()
+
+
 @dataclass
 class Evidence:
     """Everything gathered about one user for one target sub-domain. Any part may be empty."""
@@ -23,18 +28,18 @@ class Evidence:
     user: int
     similarities: dict[str, Weights] = field(default_factory=dict)
     domain_weights: dict[str, float] = field(default_factory=dict)
-    elsewhere: tuple[float, int] = (0.0, 0)
-    """The sum and number of the user's ratings in the other sub-domains."""
+    rated: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    """The user's items and ratings in each sub-domain that was asked."""
     direct_trust: Weights = NOBODY
     propagated_trust: Weights = NOBODY
     reputation: Weights = NOBODY
     direct_distrust: Weights = NOBODY
     propagated_distrust: Weights = NOBODY
 
-    def add_domain(self, name: str, similarity: Weights, total: float, count: int) -> None:
-        self.similarities[name] = similarity
-        if name != self.domain.name:
-            self.elsewhere = self.elsewhere[0] + total, self.elsewhere[1] + count
+    model: Any = None
+    """The method's last fit."""
+    tags: str = ""
+    """The context of the query."""
 
     def overlap(self, settings: Settings) -> Overlap:
         return Overlap(self.domain, self.user, settings.scale)
@@ -65,9 +70,11 @@ class Evidence:
         """m*(a,t), and what it is the mean of."""
         if self.domain.ratings.total(self.user)[1]:
             return float(self.domain.ratings.means[self.user]), "own mean"
-        if self.elsewhere[1]:
-            return self.elsewhere[0] / self.elsewhere[1], "own mean in the other sub-domains"
-        mean = self.domain.ratings.mean()
+        if elsewhere := [
+            rating for _, ratings in self.rated.values() for rating in ratings.tolist()
+        ]:
+            return math.fsum(elsewhere) / len(elsewhere), "own mean in the other sub-domains"
+        mean = self.domain.derived(mean_rating)
         return (
             (settings.scale.mid, "middle of the scale") if mean is None else (mean, "mean of all")
         )
@@ -110,11 +117,18 @@ class Neighbourhood:
     """The weights to use for an item that no neighbour has rated."""
     damping: float = 0.0
     """Added to the sum of the weights."""
+    offsets: Callable[[np.ndarray], np.ndarray] | None = None
+    """For each item, what is added to a voter's mean before their rating is measured against it."""
+    foe: str = "their shared ratings lie on opposite sides of the middle (eq. 9)"
+    """Why someone is distrusted directly."""
     formula: str = (
         "Eq. 8 and 10: each neighbour adds weight × (rating − their mean) / the sum of the weights."
     )
     extra: Any = None
     """Whatever else a method's later stages need."""
+
+    def offsets_of(self, items: np.ndarray) -> np.ndarray:
+        return self.offsets(items) if self.offsets else np.zeros(len(items))
 
     @classmethod
     def of(

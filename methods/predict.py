@@ -31,9 +31,16 @@ def vote(
     """For each item, how far its voters lie from their own means, and how many they are."""
     domain = hood.evidence.domain
     ratings, rank = domain.ratings, domain.users.rank
-    if by_item or not len(items) * 4 > len(domain.items) > 100:
-        return _vote_by_item(
-            items, weight, ratings.by_item, ratings.means, rank, hood.k, hood.damping
+    if by_item or hood.offsets or not len(items) * 4 > len(domain.items) > 100:
+        return vote_by_item(
+            items,
+            weight,
+            hood.offsets_of(items),
+            ratings.by_item,
+            ratings.means,
+            rank,
+            hood.k,
+            hood.damping,
         )
     # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
     users = np.flatnonzero(weight > EPSILON)
@@ -67,9 +74,10 @@ def voters(
 
 
 @kernel
-def _vote_by_item(
+def vote_by_item(
     items: np.ndarray,
     weight: np.ndarray,
+    offsets: np.ndarray,
     by_item: Rows,
     means: np.ndarray,
     rank: np.ndarray,
@@ -84,7 +92,7 @@ def _vote_by_item(
         for voter in range(size):
             at = shortlist[voter, 2]
             user = by_item.index[at]
-            total += weight[user] * (by_item.value[at] - means[user])
+            total += weight[user] * (by_item.value[at] - means[user] - offsets[slot])
             weights += weight[user]
         if size:
             shift[slot], support[slot] = total / (weights + damping), size

@@ -33,12 +33,15 @@ class Graphs:
 def stagewise_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
     """The graphs of any method, by running its trust and distrust stages for every user."""
     size = len(domain.ratings.means)
-    webs, foes, (totals, counts) = [NOBODY] * size, [NOBODY] * size, np.zeros((2, size))
+    webs, foes, (totals, counts) = (
+        [NOBODY] * size,
+        [NOBODY] * size,
+        np.zeros((2, len(domain.users))),
+    )
     for user in np.flatnonzero(domain.ratings.by_user.count).tolist():
         overlap = Overlap(domain, user, settings.scale)
         trust = method.raw_trust(overlap, settings)
-        if method.trust:
-            webs[user] = method.web(overlap, trust.values, settings)[1]
+        webs[user] = method.web_of(overlap, trust, settings)[1]
         others, values = at_least(trust.users, trust.values, -np.inf)
         totals[others] += values
         counts[others] += 1

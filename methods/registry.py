@@ -2,6 +2,7 @@
 
 from ..domains.errors import InputError, unknown
 from . import baselines, comparators, tdr
+from .adaptive import fitting, neighbours, scoring, screening
 from .bundle import Method
 from .distrust import direct_distrust
 from .refresh import paper_graphs
@@ -42,7 +43,23 @@ TDCDCARS = TCDCARS.variant(
 _NOTHING = Method("")
 _BIASES = {"predict": baselines.predict_biases, "explain": baselines.bias_terms}
 
+ADAPTIVE = Method(
+    "adaptive",
+    "Learned biases, tastes and neighbours, without fake accounts",
+    cross_domain=True,
+    similarity=neighbours.residual_similarity,
+    trust=neighbours.stated_trust,
+    weigh=scoring.weigh,
+    predict=scoring.predict,
+    score=scoring.score,
+    explain=scoring.explain,
+    screen=screening.screen,
+    fit=fitting.fit,
+    graphs="adaptive",
+)
+
 for _method in (
+    ADAPTIVE,
     CF,
     CDCARS,
     TCDCARS,

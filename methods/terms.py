@@ -16,7 +16,7 @@ from .weights import place
 
 _DISTRUST = (
     ("propagated distrust", "a foe of {via}, who is in the web of trust"),
-    ("direct distrust", "their shared ratings lie on opposite sides of the middle (eq. 9)"),
+    ("direct distrust", "{foe}"),
     ("stated distrust", "the user said so"),
 )
 
@@ -33,7 +33,8 @@ def vote_terms(
     stand_ins = nobody if before.stand_ins is None else before.stand_ins
     distrusted = np.zeros(len(hood.weight))
     foes = [
-        Source(*about, users) for about, users in zip(_DISTRUST, evidence.distrust, strict=True)
+        Source(kind, text.replace("{foe}", hood.foe), users)
+        for (kind, text), users in zip(_DISTRUST, evidence.distrust, strict=True)
     ]
     for foe in foes:
         place(distrusted, foe.users.users, foe.users.values)
@@ -41,6 +42,7 @@ def vote_terms(
         items,
         (hood.weight, nobody, before.weight, stand_ins),
         distrusted,
+        hood.offsets_of(items),
         ratings.by_item,
         ratings.means,
         evidence.domain.users.rank,
@@ -87,6 +89,7 @@ def _votes(
     items: np.ndarray,
     weights: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     distrusted: np.ndarray,
+    offsets: np.ndarray,
     by_item: Rows,
     means: np.ndarray,
     rank: np.ndarray,
@@ -115,7 +118,11 @@ def _votes(
                     continue
                 row = table[rows]
                 row[SLOT], row[KIND], row[USER] = slot, stand_in, other
-                row[RATING], row[MEAN], row[WEIGHT] = rating, means[other], weight[other]
-                row[CONTRIBUTION] = 0 if stage else weight[other] * (rating - means[other]) / total
+                row[RATING], row[MEAN], row[WEIGHT] = (
+                    rating,
+                    means[other] + offsets[slot],
+                    weight[other],
+                )
+                row[CONTRIBUTION] = 0 if stage else weight[other] * (rating - row[MEAN]) / total
                 rows += 1
     return table[:rows]

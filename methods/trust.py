@@ -96,6 +96,8 @@ def _best_paths(
                 continue
             for at in range(webs.start[end], webs.start[end] + webs.count[end]):
                 other, product = webs.index[at], products[path] * webs.value[at]
+                if other >= size:  # trusted, but with no rating here
+                    continue
                 row = row_of[other] - 1
                 if product < floor or (row >= 0 and product <= values[row]):
                     continue

@@ -166,10 +166,11 @@ class Actions(Explaining):
                 found.items.ids,
                 "A new one has to be in the catalogue first.",
             )
-        self._before_rating(name, domain, item, value)
-        self._store(name, domain, item, value, as_tags(tags) if tags else "")
+        tags = as_tags(tags) if tags else ""
+        self._before_rating(name, domain, item, value, tags)
+        self._store(name, domain, item, value, tags)
 
-    def _before_rating(self, user: str, domain: str, item: str, rating: float) -> None:
+    def _before_rating(self, user: str, domain: str, item: str, rating: float, tags: str) -> None:
         """A chance to predict a rating before it is learned."""
 
     def _store(self, user: str, domain: str, item: str, rating: float | None, tags: str) -> None:
@@ -239,7 +240,7 @@ class Actions(Explaining):
         return self.answer(self.ask(user, domain, n, method, **query))
 
     def estimate(
-        self, user: object, domain: str, item: object, method: str | None = None
+        self, user: object, domain: str, item: object, method: str | None = None, tags: Tags = None
     ) -> tuple[float, bool]:
         """One prediction, and whether it is covered. Far quicker than `predict` for one pair."""
         name, item, system = as_id(user, "user"), as_id(item, "item"), self.system
@@ -249,11 +250,11 @@ class Actions(Explaining):
             and domain in self.world.domains
             and item in self.world.domains[domain].items
         ):
-            pick = self.recommend(name, domain, method=method, items=[item])[0]
+            pick = self.recommend(name, domain, method=method, items=[item], tags=tags)[0]
             return pick.prediction, pick.covered
         with self.run.change(durable=False):
             self._use(self._method(method))
-        return system.bulk(self._method(method)).estimate(name, domain, item)
+        return system.bulk(self._method(method)).estimate(name, domain, item, as_tags(tags))
 
     def _use(self, method: Method) -> None:
         if not self.system.keeps(method):

@@ -26,12 +26,14 @@ def fake_profiles(
     *,
     push: bool = True,
     fillers: int | None = None,
+    varied: bool = False,
     scale: Scale = Scale(),  # noqa: B008
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Rows of `user, item, rating, target` for one sub-domain, whose `ratings` the attacker sees.
 
     Each account rates `fillers` items besides the targets: by default as many as a mean user.
+    With `varied`, that number differs from account to account, which is harder to catch.
     """
     if kind not in ATTACKS:
         raise unknown("attack", kind, ATTACKS)
@@ -48,12 +50,14 @@ def fake_profiles(
     ]
     pool = stats.drop(selected)
     if kind == "popular-filler":  # the items that draw the first half of all ratings
-        pool = pool.head(max(int((pool["size"].cumsum() < len(honest) / 2).sum()), fillers))
+        pool = pool.head(max(int((pool["size"].cumsum() < len(honest) / 2).sum()), 2 * fillers))
     models = honest.groupby("user", observed=True).indices if kind == "turncoat" else {}
     sizes = np.array([len(rows) for rows in models.values()])
     models = [rows for rows in models.values() if len(rows) >= min(fillers, sizes.max())]
-    rows = []
+    rows, usual = [], fillers
     for account in accounts:
+        if varied:
+            fillers = max(round(usual * rng.uniform(0.4, 2)), len(selected) + 1)
         chosen = pool.iloc[rng.choice(len(pool), min(fillers - len(selected), len(pool)), False)]
         items = chosen.index.tolist()
         if kind == "turncoat":

@@ -243,6 +243,7 @@ class Delhi:
         *,
         push: bool = True,
         fillers: int | None = None,
+        varied: bool = False,
         hours: float = 6.0,
     ) -> list[str]:
         """Schedule fake accounts over some hours from now, and return their names.
@@ -256,7 +257,7 @@ class Delhi:
         names, ratings = [self._name() for _ in range(accounts)], self.sim.ratings()
         ratings = ratings[ratings["domain"] == domain]
         profiles = fake_profiles(
-            ratings, kind, targets, names, push=push, fillers=fillers, rng=self.rng
+            ratings, kind, targets, names, push=push, fillers=fillers, varied=varied, rng=self.rng
         )
         self.attackers.update(names)
         self.sim.mark(f"{kind} attack")

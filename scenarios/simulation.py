@@ -199,9 +199,9 @@ class Simulation(Meddling):
         if every_hours:
             self._series.period = max(round(every_hours * HOUR), 1)
 
-    def _before_rating(self, user: str, domain: str, item: str, rating: float) -> None:
+    def _before_rating(self, user: str, domain: str, item: str, rating: float, tags: str) -> None:
         for method in self._series.methods:
-            guess = self.estimate(user, domain, item, method)
+            guess = self.estimate(user, domain, item, method, tags)
             row = Prediction(self.now, method, user, domain, item, rating, *guess)
             self._series.predictions.append(row)
 

@@ -179,10 +179,13 @@ class Platform:
         ]
 
     def tick(self, tickers: list[tuple[Agent, str, int]]) -> None:
-        if tickers:
+        """Each behaviour gets a conversation of its own."""
+        for behaviour in sorted(
+            {ticker[1] for ticker in tickers}, key=lambda b: (b != "refresh", b)
+        ):
             self.begin()
-        for agent, behaviour, _ in tickers:
-            self.post(REQUEST, "clock", agent.name, Tick(behaviour))
+            for agent in (ticker[0] for ticker in tickers if ticker[1] == behaviour):
+                self.post(REQUEST, "clock", agent.name, Tick(behaviour))
 
     def wake(self) -> bool:
         """Make sure that there is mail, moving the clock on as far as needed and allowed."""

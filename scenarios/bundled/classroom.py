@@ -49,6 +49,6 @@ def scenario(sim: Simulation) -> None:
     sim.expect(others.loc["dev", "distrusted"], "ana distrusts dev")
     sim.expect(all(pick.covered for pick in newcomer), "stand-ins cover fay's list")
     hotels = ["palace", "haveli", "inn", "motel"]
-    methods = ["cf", "cdcars", "tcdcars", "tdcdcars"]
+    methods = ["cf", "cdcars", "tcdcars", "tdcdcars", "adaptive"]
     table = {m: [sim.estimate("ana", "hotel", hotel, m)[0] for hotel in hotels] for m in methods}
     sim.chart(pd.DataFrame(table, hotels), "Each method's predictions for ana", "stars", bars=True)

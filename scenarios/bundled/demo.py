@@ -20,6 +20,9 @@ def scenario(sim: Simulation, residents: int = 1200, within_km: float = 3.0) -> 
     answer = sim.recommend(asha, "hotel", 5, "tdcdcars", near=near, within_km=within_km)
     sim.say(sim.messages(conversation=answer.conversation), answer)
 
+    sim.say("That was the paper's method. The default also weighs the evidence:\n")
+    sim.say(sim.recommend(asha, "hotel", 5, "adaptive", near=near, within_km=within_km))
+
     picks = answer.to_frame().set_index("name")
     picks["her hidden opinion"] = city.true_ratings(asha, "hotel")[picks["item"]].to_numpy()
     sim.chart(picks[["prediction", "her hidden opinion"]], "asha's hotels", "stars", bars=True)

@@ -7,7 +7,7 @@ def scenario(
     sim: Simulation,
     days: float = 10,
     per_hour: float = 6,
-    methods: tuple[str, ...] = ("cf", "tdcdcars"),
+    methods: tuple[str, ...] = ("cf", "tdcdcars", "adaptive"),
 ) -> dict[str, float]:
     city = Delhi(sim, residents=0)
     city.arrivals(per_hour, hours=24 * days, wave_hours=24)

@@ -9,7 +9,7 @@ def scenario(
     newcomers: int = 100,
     carry_over: float = 0.6,
     residents: int = 1200,
-    methods: tuple[str, ...] = ("cf", "tdcdcars"),
+    methods: tuple[str, ...] = ("cf", "tdcdcars", "adaptive"),
 ) -> dict[str, float]:
     city = Delhi(sim, residents, carry_over)
     hotels = sim.items("hotel").nlargest(60, "ratings")["item"].tolist()

@@ -10,7 +10,7 @@ def scenario(
     domain: str = "",
     known: float = 0.5,
     days: float = 0,
-    methods: tuple[str, ...] = ("cf", "tdcdcars"),
+    methods: tuple[str, ...] = ("cf", "tdcdcars", "adaptive"),
 ) -> dict[str, float]:
     """How well is each rating of a history predicted, just before it is learned?
 

@@ -10,7 +10,7 @@ def scenario(
     share: float = 0.05,
     push: bool = True,
     residents: int = 1200,
-    methods: tuple[str, ...] = ("cf", "tdcdcars"),
+    methods: tuple[str, ...] = ("cf", "tdcdcars", "adaptive"),
 ) -> dict[str, float]:
     city = Delhi(sim, residents)
     ratings = sim.ratings().query("domain == 'hotel'")

@@ -7,7 +7,7 @@ from tourtrust.scenarios import Delhi, Simulation
 def live(
     sim: Simulation, period: float, days: float, per_hour: float, residents: int
 ) -> dict[str, float]:
-    sim.configure(refresh_hours=period, method="tdcdcars")
+    sim.configure(refresh_hours=period)
     city = Delhi(sim, residents, asks=0)  # nobody follows a list, so every run has the same ratings
     at_start = sim.series()["refresh_work"].iloc[-1]
     city.arrivals(per_hour, hours=24 * days)

@@ -1,0 +1,1 @@
+"""`adaptive`: the same agents and conversation, with estimators that learn from the data."""

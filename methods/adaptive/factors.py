@@ -1,0 +1,245 @@
+"""Biases and taste factors, fitted by mean-field variational Bayes.
+
+A rating, in standard deviations from its sub-domain's mean, is the product of a user's vector and
+an item's. Their columns are: the item's bias, the user's bias, the user's bias in each sub-domain,
+and the factors. Every entry has a prior that depends on who rated what, so that a place or a user
+with few ratings starts from those with a like company. The priors' widths are learned too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ...domains.matrix import Packed, Rows
+from ..compiled import kernel
+
+ITEM_BIAS, USER_BIAS, DOMAIN_BIAS = 0, 1, 2
+COMPANY = 16
+"""The length of the vector that sums up who rated an item, or what a user rated."""
+WIDTHS = 0.15, 0.08, 0.02, 0.07
+"""The first prior variances of item, user and sub-domain biases, and the fixed one of a factor."""
+DOUBT = 0.5
+"""The share of the other side's variance that counts. With all of it, weak factors die out."""
+NOISE = 0.72
+_RIDGE = 40.0
+
+
+class Ratings(NamedTuple):
+    """Ratings from all sub-domains, sorted by user and then by item."""
+
+    user: np.ndarray
+    item: np.ndarray
+    value: np.ndarray
+    users: int
+    domain: np.ndarray
+    """The sub-domain of each item."""
+    domains: int
+
+    def where(self, keep: np.ndarray) -> "Ratings":
+        return self._replace(user=self.user[keep], item=self.item[keep], value=self.value[keep])
+
+    def matrix(self, values: np.ndarray) -> sparse.csr_array:
+        pointers = np.append(0, np.bincount(self.user, minlength=self.users).cumsum())
+        return sparse.csr_array((values, self.item, pointers), shape=(self.users, len(self.domain)))
+
+
+class Side(NamedTuple):
+    """The users or the items: (n, columns) means, variances and prior means."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+    prior: np.ndarray
+    width: np.ndarray
+    """Each column's prior variance; 0 for a column that is a constant on this side."""
+    slopes: np.ndarray
+    """From features to prior means."""
+
+
+class Factors(NamedTuple):
+    users: Side
+    items: Side
+    company: np.ndarray
+    """(items, COMPANY): the sum over a user's items gives that user's company."""
+    noise: float
+
+
+def leading_directions(matrix: sparse.csr_array, k: int, rng: np.random.Generator) -> np.ndarray:
+    """The first k right singular vectors, by subspace iteration; zeros beyond the matrix's rank."""
+
+    def whitened(block: np.ndarray) -> np.ndarray:
+        values, vectors = np.linalg.eigh(block.T @ block)
+        keep = values > 1e-10 * max(values[-1], 1e-300)
+        return block @ (vectors[:, keep] / np.sqrt(values[keep]))[:, ::-1]
+
+    block = rng.normal(size=(matrix.shape[1], k + 6))
+    for _ in range(5):
+        if (block := whitened(matrix.T @ (matrix @ block))).shape[1] == 0:
+            break
+    block = block[:, :k] * np.sign(block[:, :k].sum(axis=0) + 1e-9)
+    return np.pad(block, [(0, 0), (0, k - block.shape[1])])
+
+
+@kernel
+def user_features(company: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A constant, the activity, and the direction of the company as far as it can be told."""
+    features = np.ones((len(counts), 2 + company.shape[1]))
+    for row in range(len(counts)):
+        size = 1e-24
+        for value in company[row]:
+            size += value * value
+        gain = np.sqrt(company.shape[1] * counts[row] / (counts[row] + 5) / size)
+        features[row, 1] = np.log1p(counts[row]) - 3
+        for column in range(company.shape[1]):
+            features[row, 2 + column] = gain * company[row, column]
+    return features
+
+
+@kernel
+def _sweep(
+    rows: Rows, places: np.ndarray, errors: np.ndarray, own: Side, other: Side, noise: float
+) -> None:
+    """Update each entry of one side in turn, and the errors with it. `places` finds the errors."""
+    columns, longest = len(own.width), 0
+    for count in rows.count:
+        longest = max(longest, count)
+    theirs, left, doubt = np.empty((columns, longest)), np.empty(longest), np.empty(columns)
+    for row in range(len(rows.start)):
+        first, count = rows.start[row], rows.count[row]
+        doubt[:] = 0
+        for at in range(count):
+            partner = rows.index[first + at]
+            left[at] = errors[places[first + at]]
+            for column in range(columns):
+                theirs[column, at] = other.mean[partner, column]
+                doubt[column] += other.variance[partner, column]
+        for column in range(columns):
+            if own.width[column] > 0:
+                values = theirs[column]
+                pull, size = _dot(left, values, count), _dot(values, values, count)
+                precision = (size + DOUBT * doubt[column]) / noise + 1 / own.width[column]
+                old = own.mean[row, column]
+                new = (
+                    (pull + size * old) / noise + own.prior[row, column] / own.width[column]
+                ) / precision
+                own.mean[row, column], own.variance[row, column] = new, 1 / precision
+                for at in range(count):
+                    left[at] -= (new - old) * values[at]
+        for at in range(count):
+            errors[places[first + at]] = left[at]
+
+
+@kernel
+def _dot(a: np.ndarray, b: np.ndarray, count: int) -> float:
+    """With four sums under way at once, which is four times as fast."""
+    w = x = y = z = 0.0
+    for at in range(0, count - 3, 4):
+        w, x = w + a[at] * b[at], x + a[at + 1] * b[at + 1]
+        y, z = y + a[at + 2] * b[at + 2], z + a[at + 3] * b[at + 3]
+    for at in range(count - count % 4, count):
+        w += a[at] * b[at]
+    return w + x + y + z
+
+
+@kernel
+def _unsure(rows: Rows, users: Side, items: Side) -> float:
+    """The sum over all ratings of the variance of their fitted value."""
+    total = 0.0
+    for user in range(len(rows.start)):
+        for item in rows.index[rows.start[user] : rows.start[user] + rows.count[user]]:
+            for column in range(len(users.width)):
+                ours, theirs = users.variance[user, column], items.variance[item, column]
+                total += (
+                    ours * (items.mean[item, column] ** 2 + theirs)
+                    + users.mean[user, column] ** 2 * theirs
+                )
+    return total
+
+
+def _learn_priors(side: Side, features: np.ndarray, groups: list[slice], biases: int) -> None:
+    """Regress each group of columns on the features. What is left sizes the biases' priors."""
+    for group in groups:
+        told = np.clip(1 - side.variance[:, group] / side.width[group], 0, 1)
+        strayed = side.mean[:, group] - side.prior[:, group]
+        normal = (features * told.mean(axis=1)[:, None]).T @ features + _RIDGE * np.eye(
+            features.shape[1]
+        )
+        side.slopes[:, group] = np.linalg.solve(
+            normal, features.T @ (strayed + told * side.prior[:, group])
+        )
+        side.prior[:, group] = features @ side.slopes[:, group]
+        if group.stop <= biases:
+            width = ((strayed**2).sum() + 5 * side.width[group].mean()) / (told.sum() + 5)
+            side.width[group] = max(width, 1e-3)
+
+
+def fit_factors(ratings: Ratings, k: int) -> Factors:
+    """`ratings.value` is standardised. With k = 0 there are only biases, and no company."""
+    company = _company(ratings) if k else np.zeros((len(ratings.domain), 0))
+    user, item, items = ratings.user, ratings.item, len(ratings.domain)
+    per_user, per_item = (
+        np.bincount(user, minlength=ratings.users),
+        np.bincount(item, minlength=items),
+    )
+    visits = ratings.matrix(np.ones(len(user)))
+    of_users = user_features(visits @ company, per_user)
+    of_items = user_features(
+        visits.T @ (visits @ company / (per_user[:, None] + 3)), np.maximum(per_item, 1)
+    )
+    home, fame = np.eye(ratings.domains)[ratings.domain], of_items[:, 1:2]
+    of_items = np.hstack([home, home * fame, fame**2 / 3, of_items[:, 2:]])
+    biases = DOMAIN_BIAS + ratings.domains
+
+    def side(features: np.ndarray, width: list[float]) -> Side:
+        mean, variance, prior = np.zeros((3, len(features), biases + k))
+        return Side(
+            mean,
+            variance,
+            prior,
+            np.array(width + [0.0] * k),
+            np.zeros((features.shape[1], biases + k)),
+        )
+
+    own_domains = WIDTHS[2] * (ratings.domains > 1)
+    users = side(of_users, [0, WIDTHS[1], *[own_domains] * ratings.domains])
+    places = side(of_items, [WIDTHS[0], *[0.0] * (biases - 1)])
+    users.mean[:, ITEM_BIAS] = places.mean[:, USER_BIAS] = 1
+    places.mean[:, DOMAIN_BIAS:biases] = home
+    by_user, order = np.arange(len(user)), np.argsort(item, kind="stable")
+    user_rows = Packed(per_user.astype(np.int32), item, ratings.value).rows
+    item_rows = Packed(per_item.astype(np.int32), user[order], ratings.value).rows
+    user_groups = [slice(USER_BIAS, DOMAIN_BIAS)] + [slice(DOMAIN_BIAS, biases)] * (
+        ratings.domains > 1
+    )
+    item_groups, errors, noise = [slice(ITEM_BIAS, USER_BIAS)], ratings.value.copy(), NOISE
+    for sweep in range(14 if k else 6):
+        if k and sweep == 2:  # the factors start from what the biases leave
+            left = ratings.matrix(errors / np.sqrt((per_user[user] + 20.0) * (per_item[item] + 20)))
+            start = leading_directions(left, k, np.random.default_rng(1))
+            places.mean[:, biases:] = 0.3 * start / np.sqrt(per_item @ start**2 / len(user) + 1e-12)
+            users.width[biases:] = places.width[biases:] = WIDTHS[3]
+            user_groups, item_groups = (
+                [*groups, slice(biases, biases + k)] for groups in (user_groups, item_groups)
+            )
+        _sweep(user_rows, by_user, errors, users, places, noise)
+        _learn_priors(users, of_users, user_groups, biases)
+        _sweep(item_rows, order, errors, places, users, noise)
+        _learn_priors(places, of_items, item_groups, biases)
+        unsure = _unsure(user_rows, users, places)
+        noise = (errors @ errors + unsure + 20 * NOISE) / (len(user) + 20)
+    return Factors(users, places, company, float(noise))
+
+
+def _company(ratings: Ratings) -> np.ndarray:
+    """For each item, a short vector that is alike for items that the same people rate."""
+    per_user, per_item = (
+        np.bincount(ratings.user),
+        np.bincount(ratings.item, minlength=len(ratings.domain)),
+    )
+    visits = ratings.matrix(
+        1 / np.sqrt((per_user[ratings.user] + 3.0) * (per_item[ratings.item] + 10))
+    )
+    return (
+        leading_directions(visits, COMPANY, np.random.default_rng(0))
+        / np.sqrt(per_item + 10)[:, None]
+    )

@@ -1,0 +1,231 @@
+"""The periodic fit. It tunes itself on a slice of the ratings, and then learns from all of them."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ...domains.matrix import Packed, RatingMatrix
+from ...domains.names import Names
+from ...domains.settings import Settings
+from ..predict import vote_by_item
+from ..weights import Weights
+from .factors import DOMAIN_BIAS, ITEM_BIAS, USER_BIAS, Factors, Ratings, fit_factors
+from .model import FIRST_BLEND, UNFITTED, Lent, Model
+from .neighbours import DAMPING, alike, leanings
+from .scoring import blend_parts, reach
+from .visits import fit_visits
+
+HELD_OUT, MOST_HELD_OUT, MOST_VOTING = 0.1, 30_000, 1000
+LEAST_TO_TUNE = 1000
+DENSE_ENOUGH = 4
+"""Ratings per user and item. With fewer, factors are not even tried."""
+HUBER = 1.5
+"""In standard deviations. Larger errors count linearly, which serves MAE as well as RMSE."""
+PULL = 200.0
+"""How many held-out ratings FIRST_BLEND is worth."""
+TAG_DAMPING = 30.0
+
+
+def fit(
+    lent: Mapping[str, Lent], flagged: Mapping[str, Weights], users: Names, settings: Settings
+) -> Model:
+    """A model of all ratings but those of flagged accounts. Their order makes no difference."""
+    with threadpool_limits(1):  # threads would change the last places, and gain little
+        return _Fit(lent, flagged, users, settings).model()
+
+
+class _Fit:
+    """Inside, users and items are numbered in the text order of their ids."""
+
+    def __init__(
+        self,
+        lent: Mapping[str, Lent],
+        flagged: Mapping[str, Weights],
+        users: Names,
+        settings: Settings,
+    ) -> None:
+        self.lent, self.flagged, self.settings = dict(sorted(lent.items())), flagged, settings
+        self.first = np.cumsum([0] + [len(part.item_rank) for part in self.lent.values()])
+        columns = []
+        for (name, part), first in zip(self.lent.items(), self.first, strict=False):
+            user = part.ratings.owner
+            keep = flagged[name].find(user) < 0
+            columns.append((user[keep], first + part.ratings.index[keep], part.ratings.value[keep]))
+        user, item, value = map(np.concatenate, zip(*columns, strict=True))
+        home = np.repeat(np.arange(len(lent)), np.diff(self.first))
+        item_rank = self.first[home] + np.concatenate(
+            [part.item_rank for part in self.lent.values()]
+        )
+        # Those with no rating share one last row, so that they cannot change the result.
+        self.user_row, self.item_row = _rows(user, users.rank), _rows(item, item_rank, home)
+        domain = np.zeros(self.item_row.max(initial=0) + 1, np.int64)
+        domain[self.item_row] = home
+        user, item = self.user_row[user], self.item_row[item]
+        order = np.argsort(user.astype(np.int64) * len(domain) + item)
+        self.raw = Ratings(
+            user[order],
+            item[order],
+            value[order],
+            self.user_row.max(initial=0) + 1,
+            domain,
+            len(lent),
+        )
+        homes, value = domain[self.raw.item], self.raw.value
+        usual = value.mean() if len(value) else 0
+        self.means = (np.bincount(homes, value, len(lent)) + usual) / (
+            np.bincount(homes, minlength=len(lent)) + 1
+        )
+        span = settings.scale.hi - settings.scale.lo
+        self.spread = float(
+            np.sqrt((((value - self.means[homes]) ** 2).sum() + span**2) / (len(value) + 12))
+        )
+        self.ratings = self.raw._replace(value=(value - self.means[homes]) / self.spread)
+
+    def model(self) -> Model:
+        ratings = self.ratings
+        if not len(ratings.value):
+            return UNFITTED
+        k, blend, errors = (
+            self.tuned() if len(ratings.value) >= LEAST_TO_TUNE else (0, FIRST_BLEND, {})
+        )
+        users, items, company, noise = factors = fit_factors(ratings, k)
+        links = fit_visits(ratings)
+        rows, at = links.rows.entries(self.item_row)
+        number = np.zeros(len(ratings.domain), np.int32)
+        number[self.item_row] = np.arange(len(self.item_row))
+        prior = items.prior[:, ITEM_BIAS]
+        # Sub-domain, sub-domain × fame and fame², for an item with one rating.
+        fame, slopes, domains = np.log(2) - 3, items.slopes[:, ITEM_BIAS], ratings.domains
+        new = (
+            slopes[:domains]
+            + fame * slopes[domains : 2 * domains]
+            + fame**2 / 3 * slopes[2 * domains]
+        )
+        return Model(
+            ratings=len(ratings.value),
+            domains=tuple(self.lent),
+            first=tuple(self.first.tolist()),
+            means=tuple(self.means.tolist()),
+            spread=self.spread,
+            noise=noise,
+            item_width=float(items.width[ITEM_BIAS]),
+            user_widths=users.width,
+            user_slopes=users.slopes,
+            users=users.mean[self.user_row],
+            items=items.mean[self.item_row],
+            item_doubt=items.variance[self.item_row],
+            item_prior=prior[self.item_row],
+            new_item_prior=tuple(new.tolist()),
+            company=company[self.item_row],
+            blend=blend,
+            visits=Packed(
+                np.bincount(rows, minlength=len(self.item_row)).astype(np.int32),
+                number[links.index[at]],
+                links.value[at],
+            ),
+            effects=self.effects(factors),
+            held_out=errors,
+        )
+
+    def tuned(self) -> tuple[int, np.ndarray, dict[str, float]]:
+        """The number of factors and the blend that do best on a held-out slice, and how well."""
+        ratings, size = self.ratings, len(self.ratings.value)
+        held = np.random.default_rng(0).random(size) < min(HELD_OUT, MOST_HELD_OUT / size)
+        train, test = ratings.where(~held), ratings.where(held)
+        votes = self.votes(self.raw.where(~held), test)
+        density = size / (ratings.users + len(ratings.domain))
+        tries = []
+        for k in [0, 8 if density < 60 else 16] if density >= DENSE_ENOUGH else [0]:
+            parts = _parts(fit_factors(train, k), train, test, votes)
+            blend = _blend(parts, test.value)
+            errors = (parts @ blend - test.value) * self.spread
+            tries.append(
+                (float(np.sqrt((errors**2).mean())), float(np.abs(errors).mean()), k, blend)
+            )
+        # The slice is small and factors gain from the rest, so a near tie goes to them.
+        rmse, mae, k, blend = min(tries, key=lambda tried: tried[0] * (0.995 if tried[2] else 1))
+        return k, blend, {"held-out MAE": mae, "held-out RMSE": rmse}
+
+    def votes(self, train: Ratings, test: Ratings) -> np.ndarray:
+        """The neighbours' vote on each held-out rating, for the first users of each sub-domain."""
+        votes, rank, everyone = np.zeros(len(test.user)), np.arange(train.users), np.ones(0, bool)
+        for domain in range(train.domains):
+            part, matrix = train.where(train.domain[train.item] == domain), RatingMatrix()
+            counts = np.bincount(part.user, minlength=train.users).astype(np.int32)
+            matrix.load(Packed(counts, part.item, part.value), len(train.domain))
+            rows = np.flatnonzero(train.domain[test.item] == domain)
+            items = test.item[rows].astype(np.int64)
+            usual = leanings(items, matrix.by_item, matrix.means, everyone)
+            edges = [*np.flatnonzero(np.diff(test.user[rows], prepend=-1)).tolist(), len(rows)]
+            for start, end in pairwise(edges[: MOST_VOTING + 1]):
+                if len(similar := alike(matrix, int(test.user[rows[start]]))):
+                    votes[rows[start:end]] = vote_by_item(
+                        items[start:end], similar.dense(train.users), usual[start:end],
+                        matrix.by_item, matrix.means, rank, self.settings.neighbours, DAMPING,
+                    )[0]  # fmt: skip
+        return votes / self.spread
+
+    def effects(self, factors: Factors) -> dict[str, dict[str, float]]:
+        """What each tag adds: the damped mean of what the model leaves of its ratings."""
+        found, (users, items, _, noise) = {}, factors
+        for at, (name, part) in enumerate(self.lent.items()):
+            user, item, _, tag = part.tagged.astype(np.int32).T
+            keep = self.flagged[name].find(user.copy()) < 0
+            user, item, tag = (
+                self.user_row[user[keep]],
+                self.item_row[self.first[at] + item[keep]],
+                tag[keep],
+            )
+            left = (
+                part.tagged[keep, 2]
+                - self.means[at]
+                - self.spread * (users.mean[user] * items.mean[item]).sum(axis=1)
+            )
+            # The biases have soaked up this share of each rating's own surprise.
+            soaked = np.minimum(
+                (users.variance[user, USER_BIAS] + items.variance[item, ITEM_BIAS]) / noise, 0.6
+            )
+            totals, counts = (
+                np.bincount(tag, left, len(part.tags)),
+                np.bincount(tag, 1 - soaked, len(part.tags)),
+            )
+            # Where the tags differ no more than chance would have them, the damping grows.
+            chance = noise * self.spread**2
+            real = ((totals**2 / np.maximum(counts, 1) - chance).sum()) / max(counts.sum(), 1)
+            damping = max(chance / max(real, 1e-9), TAG_DAMPING)
+            if part.tags:
+                found[name] = dict(
+                    zip(part.tags, (totals / (counts + damping)).round(9).tolist(), strict=True)
+                )
+        return found
+
+
+def _rows(used: np.ndarray, rank: np.ndarray, kind: np.ndarray | int = 0) -> np.ndarray:
+    """Row numbers in order of rank for those in use, and a row for each kind of the others."""
+    active = np.bincount(used, minlength=len(rank)) > 0
+    rows = np.full(len(rank), active.sum()) + kind
+    rows[active] = np.argsort(np.argsort(rank[active]))
+    return rows.astype(np.int32)
+
+
+def _parts(factors: Factors, train: Ratings, test: Ratings, votes: np.ndarray) -> np.ndarray:
+    users, items = factors.users.mean, factors.items.mean
+    left = train.value - np.einsum("ij,ij->i", users[train.user], items[train.item])
+    squares, counts = (
+        np.bincount(train.user, w, train.users) for w in (left**2, np.ones(len(left)))
+    )
+    products, biases = users[test.user] * items[test.item], DOMAIN_BIAS + train.domains
+    generosity, taste = products[:, USER_BIAS:biases].sum(axis=1), products[:, biases:].sum(axis=1)
+    reaches = reach(squares, counts, factors.noise)[test.user]
+    return blend_parts(products[:, ITEM_BIAS].copy(), generosity, taste, votes, reaches)
+
+
+def _blend(parts: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """A Huber regression, held near FIRST_BLEND where the slice says little."""
+    blend, pull = FIRST_BLEND, PULL * np.eye(len(FIRST_BLEND))
+    for _ in range(6):
+        weighted = parts.T / np.maximum(np.abs(truth - parts @ blend) / HUBER, 1)
+        blend = np.linalg.solve(weighted @ parts + pull, weighted @ truth + pull @ FIRST_BLEND)
+    return blend

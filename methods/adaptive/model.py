@@ -1,0 +1,105 @@
+"""What a fit leaves behind, and what it is given."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...domains.matrix import Packed
+from ...domains.records import record
+from ...domains.world import Domain
+from .factors import NOISE, WIDTHS
+
+PARTS = (
+    "item bias",
+    "user bias",
+    "taste",
+    "neighbours",
+    "constant",
+    "cross",
+    "square",
+    "cube",
+    "reach",
+    "taste reach",
+)
+FIRST_BLEND = np.array([1, 1, 0.85, 0.4, 0.04, -0.12, -0.04, -0.03, 0.1, 0.05])
+"""The weight of each of PARTS, until there are enough ratings to learn them."""
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class Lent:
+    """All that a fit needs of one sub-domain."""
+
+    version: int
+    ratings: Packed
+    item_rank: np.ndarray
+    tags: tuple[str, ...]
+    tagged: np.ndarray
+    """(n, 4): the user, item, rating and tag of each tag on each rating in the history."""
+
+    @classmethod
+    def of(cls, domain: Domain) -> "Lent":
+        cells = [(*row[:3], tag) for row in domain.tagged for tag in row[3].split(";")]
+        tags = {tag: at for at, tag in enumerate(sorted({cell[3] for cell in cells}))}
+        tagged = np.array([(*cell[:3], tags[cell[3]]) for cell in cells], float).reshape(-1, 4)
+        ratings = domain.ratings
+        return cls(ratings.version, ratings.packed(), domain.items.rank, tuple(tags), tagged)
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Items of all sub-domains share one numbering: `first[d]` plus the item's own number.
+
+    Biases and factors are in standard deviations (`spread`) from the sub-domain's mean.
+    """
+
+    ratings: int = 0
+    domains: tuple[str, ...] = ()
+    first: tuple[int, ...] = (0,)
+    means: tuple[float, ...] = ()
+    spread: float = 0.0
+    noise: float = NOISE
+    item_width: float = WIDTHS[0]
+    user_widths: np.ndarray = field(default_factory=lambda: np.array([0, WIDTHS[1]]))
+    user_slopes: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
+    users: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+    items: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+    item_doubt: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+    item_prior: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    new_item_prior: tuple[float, ...] = ()
+    company: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
+    blend: np.ndarray = field(default_factory=lambda: FIRST_BLEND * (np.arange(len(PARTS)) < 4))
+    visits: Packed = field(default_factory=Packed.empty)
+    effects: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each sub-domain, what each context tag adds to a rating."""
+    held_out: dict[str, float] = field(default_factory=dict)
+    """The errors on the slice that the fit tuned itself on."""
+
+    @property
+    def factors(self) -> int:
+        return self.items.shape[1] - 2 - len(self.domains)
+
+    def span(self, domain: str) -> tuple[int, int, int]:
+        """A sub-domain's position, first item and number of items; (-1, 0, 0) if it is new."""
+        if domain not in self.domains:
+            return -1, 0, 0
+        at = self.domains.index(domain)
+        return at, self.first[at], self.first[at + 1] - self.first[at]
+
+    def digest(self) -> dict[str, Any]:
+        """For the log. Sums over many numbers differ between machines in their last places."""
+        if "_digest" not in vars(self):
+            blend = dict(zip(PARTS, self.blend.round(3).tolist(), strict=True))
+            errors = {name: round(value, 4) for name, value in self.held_out.items()}
+            vars(self)["_digest"] = {
+                "ratings": self.ratings,
+                "factors": self.factors,
+                "blend": blend,
+                **errors,
+            }
+        return vars(self)["_digest"]
+
+
+UNFITTED = Model()

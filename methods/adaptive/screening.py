@@ -1,0 +1,228 @@
+"""Find blocs of fake accounts in one sub-domain.
+
+A bloc is those who gave one item the top mark, or the bottom one. Real fans differ from each other
+as people do. Accounts that a script made are too alike, or unlike everybody else, or move together
+elsewhere too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...domains.matrix import Rows
+from ...domains.records import record
+from ...domains.scale import Scale
+from ...domains.world import Domain
+from ..compiled import kernel
+from ..weights import NOBODY, Weights
+
+SMALLEST_BLOC = 8
+LEAST_SHARE = 0.35
+"""Of an item's ratings. A smaller bloc is looked at only if it stands out from the next mark."""
+ODD, ODD_IF_UNANIMOUS, CHANCE = 5.0, 0.6, 25.0
+"""How odd a bloc must be, in nats, beyond CHANCE / its size."""
+UNANIMOUS = 3
+"""People give the next mark too. A unanimous bloc is this many times too large for that."""
+TRAITS = (
+    "number of ratings",
+    "popularity of what they rate",
+    "range of that popularity",
+    "generosity",
+    "disagreement with others",
+    "share of extreme marks",
+)
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class Screening:
+    flagged: Weights = NOBODY
+    """The accounts that get no say, each with the position of its reason (plus 1)."""
+    reasons: tuple[str, ...] = ()
+
+
+def _parts(domain: Domain, scale: Scale) -> np.ndarray:
+    """What each rating adds to its user's traits."""
+    ratings, counts = domain.ratings.packed(), domain.ratings.by_item.count
+    mean, span = ratings.value.mean(), scale.hi - scale.lo
+    totals = np.bincount(ratings.index, ratings.value - mean, len(counts))
+    own = ratings.value - mean
+    off = (own - (totals[ratings.index] - own) / (counts[ratings.index] + 1)) / span
+    fame = np.log(counts[ratings.index])
+    extreme = (ratings.value <= scale.lo) | (ratings.value >= scale.hi)
+    return np.stack([np.ones(len(off)), fame, fame**2, off, off**2, extreme], axis=1)
+
+
+def _traits(sums: np.ndarray) -> np.ndarray:
+    """From sums of `_parts` over at least two ratings, to a column for each of TRAITS."""
+    _, fame, fame2, off, off2, extreme = (sums / sums[:, :1]).T
+    spreads = np.sqrt(np.maximum([fame2 - fame**2, off2 - off**2], 0))
+    return np.stack([np.log(sums[:, 0]), fame, spreads[0], off, spreads[1], extreme], axis=1)
+
+
+def _spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's median, and a standard deviation that a quarter of outliers cannot move."""
+    ordered = np.sort(values, axis=0)
+    half = len(values) // 2
+    middle = (ordered[half] + ordered[-half - 1]) / 2
+    return middle, np.sort(np.abs(values - middle), axis=0)[len(values) * 2 // 3] / 0.97
+
+
+class _Population:
+    """The traits of ordinary users, for each size of history."""
+
+    def __init__(self, traits: np.ndarray) -> None:
+        traits = traits[np.argsort(traits[:, 0], kind="stable")]
+        sizes = traits[:, 0]
+        self.overall = _spread(traits[:, :1])
+        self.sizes = np.unique(sizes[np.linspace(0, len(sizes) - 1, 12).astype(int)])
+        bands = [_spread(traits[self._near(sizes, size)]) for size in self.sizes]
+        self.middle, self.spread = (np.array(column) for column in zip(*bands, strict=True))
+        self.spread = np.maximum(self.spread, 0.3 * traits.std(axis=0) + 1e-6)
+
+    @staticmethod
+    def _near(sizes: np.ndarray, size: float) -> np.ndarray:
+        gap = np.abs(sizes - size)
+        return gap <= max(0.45, np.sort(gap)[min(40, len(gap) - 1)])
+
+    def standard(self, traits: np.ndarray) -> np.ndarray:
+        """Each trait in standard deviations from that of users with as many ratings."""
+        band = np.abs(traits[:, :1] - self.sizes).argmin(axis=1)
+        scores = (traits - self.middle[band]) / self.spread[band]
+        scores[:, :1] = (traits[:, :1] - self.overall[0]) / max(self.overall[1][0], 0.3)
+        return scores
+
+
+def _oddness(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each trait, how far a bloc is from the norm in nats: by position, and by likeness."""
+    middle, spread = _spread(scores)
+    spread = np.clip(spread, 0.05, 1)
+    apart = np.minimum(middle**2 / 2, 4)
+    apart[0] = 0  # the busy rate more of everything
+    return apart, spread**2 / 2 - 0.5 - np.log(spread)
+
+
+@kernel
+def _most_shared(
+    members: np.ndarray, item: int, by_user: Rows, items: int, mark: float
+) -> np.ndarray:
+    """For each other item, how many of the members gave it a mark."""
+    given = np.zeros(items)
+    for user in members:
+        for at in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
+            given[by_user.index[at]] += by_user.value[at] == mark
+    given[item] = 0
+    return given
+
+
+class _Screener:
+    def __init__(self, domain: Domain, scale: Scale) -> None:
+        self.domain, self.ratings = domain, domain.ratings.packed()
+        ratings, items = self.ratings, len(domain.items)
+        self.users = ratings.owner
+        # Five bands of marks, whatever the scale.
+        self.band = np.rint(4 * (ratings.value - scale.lo) / (scale.hi - scale.lo)).astype(np.int64)
+        self.sizes = np.bincount(ratings.index * 5 + self.band, minlength=5 * items).reshape(-1, 5)
+        self.scale, self.seasoned = scale, ratings.count >= 3
+        self.reason, self.reasons = np.zeros(len(ratings.count)), []
+
+    def candidates(self) -> list[tuple[int, int, float]]:
+        """Each bloc's item and band, and its size over what the next mark suggests."""
+        found, totals = [], self.sizes.sum(axis=0) + 1
+        for band, beside in ((0, 1), (4, 3)):
+            size = self.sizes[:, band]
+            excess = size / ((self.sizes[:, beside] + 3) * max(totals[band] / totals[beside], 1))
+            large = (excess >= 1.5) | (size >= LEAST_SHARE * self.sizes.sum(axis=1))
+            found += [
+                (int(i), band, excess[i]) for i in np.flatnonzero(large & (size >= SMALLEST_BLOC))
+            ]
+        return sorted(found, key=lambda bloc: (-bloc[2], self.domain.items.rank[bloc[0]], bloc[1]))
+
+    def run(self) -> Screening:
+        if self.seasoned.sum() >= 4 * SMALLEST_BLOC and (blocs := self.candidates()):
+            self.parts = _parts(self.domain, self.scale)
+            columns = [np.bincount(self.users, part, len(self.seasoned)) for part in self.parts.T]
+            self.sums = np.stack(columns, axis=1)
+            self.traits = _traits(self.sums[self.seasoned])
+            self.population = _Population(self.traits)
+            by_item = np.argsort(self.ratings.index, kind="stable")
+            ends = self.domain.ratings.by_item.count.cumsum()
+            for item, band, excess in blocs:
+                self.judge(
+                    item, band, excess, by_item[ends[item] - self.sizes[item].sum() : ends[item]]
+                )
+        flagged = np.flatnonzero(self.reason).astype(np.int32)
+        return Screening(Weights(flagged, self.reason[flagged]), tuple(self.reasons))
+
+    def judge(self, item: int, band: int, excess: float, rows: np.ndarray) -> None:
+        """`rows` are the item's ratings."""
+        raters, gap = self.users[rows], np.abs(self.band[rows] - band)
+        bloc, told = gap == 0, self.seasoned[raters]
+        if (self.reason[raters[bloc]] > 0).mean() > 0.5:
+            return  # caught already, and what is left of the bloc are bystanders
+        scores, why = np.zeros((len(rows), len(TRAITS))), ""
+        if (bloc & told).sum() >= max(SMALLEST_BLOC, bloc.sum() / 2):
+            population = self.population
+            if excess >= UNANIMOUS and bloc.sum() > 0.02 * len(
+                self.traits
+            ):  # it would set the norm
+                others = ~np.isin(np.flatnonzero(self.seasoned), raters[bloc])
+                population = _Population(self.traits[others]) if others.sum() > 20 else population
+            scores[told] = population.standard(
+                _traits(self.sums[raters[told]] - self.parts[rows[told]])
+            )
+            others = (gap > 1) & told  # those who gave the next mark may be the same attacker's
+            others = others if others.sum() >= SMALLEST_BLOC else ~bloc & told
+            why = _odd(scores[bloc & told], scores[others], excess)
+        elif excess >= UNANIMOUS and bloc.sum() >= 3 * SMALLEST_BLOC and told[bloc].mean() < 0.1:
+            why = "new, with hardly another rating among them"
+        stars = float(np.median(self.ratings.value[rows[bloc]]))
+        veterans = (
+            np.median(self.ratings.count[raters[bloc]])
+            > 2 * self.ratings.count[self.seasoned].mean()
+        )
+        if not why and excess >= 1.5 and not veterans:  # who do pan a film and its sequel alike
+            shared = _most_shared(
+                raters[bloc], item, self.domain.ratings.by_user, len(self.sizes), stars
+            )
+            other = int(np.lexsort((self.domain.items.rank, -shared))[0])
+            if shared[other] >= 0.65 * max(bloc.sum(), self.sizes[other, band]) >= 6.5:
+                why = f"in lockstep on {self.domain.items.ids[other]} too"
+        if why:
+            middle, spread = _spread(scores[bloc])
+            unlike = (((scores - middle) / np.maximum(spread, 0.05)) ** 2).sum(axis=1).round(9)
+            # As many as would have given the mark anyway are spared, if unlike the bloc.
+            order = np.flatnonzero(bloc)[
+                np.lexsort((self.domain.users.rank[raters[bloc]], -unlike[bloc]))
+            ]
+            caught = order[int(min(bloc.sum() / excess, (unlike[bloc] > 30).sum())) :]
+            if "lockstep" not in why:  # an attacker may vary the mark
+                caught = np.append(
+                    caught, np.flatnonzero((gap == 1) & told & (unlike < 15) & (excess < UNANIMOUS))
+                )
+            name, caught = self.domain.items.ids[item], raters[caught]
+            self.reasons.append(f"one of {len(caught):,} who gave {name} a {stars:g} and are {why}")
+            self.reason[caught[self.reason[caught] == 0]] = len(self.reasons)
+
+
+def _odd(bloc: np.ndarray, dissenters: np.ndarray, excess: float) -> str:
+    """What is odd about a bloc's traits, if anything. The more unanimous, the less it takes."""
+    apart, alike = _oddness(bloc)
+    if len(dissenters) >= 3:  # what all of the item's raters share is down to the item
+        middle = _spread(bloc)[0]
+        apart = np.minimum(apart, (middle - _spread(dissenters)[0]) ** 2 / 2)
+    if len(dissenters) >= SMALLEST_BLOC:
+        alike = np.maximum(alike - _oddness(dissenters)[1], 0)
+    if alike.sum() < 1.2 and len(bloc) < 40:  # a niche place draws a few unusual people
+        apart = np.zeros_like(apart)
+    needed = np.interp(excess, [1, UNANIMOUS], [ODD, ODD_IF_UNANIMOUS]) + CHANCE / len(bloc)
+    if (apart + alike).sum() <= needed:
+        return ""
+    trait = int((apart + alike).argmax())
+    return (
+        f"{'unlike other users' if apart[trait] > alike[trait] else 'too alike'} in {TRAITS[trait]}"
+    )
+
+
+def screen(domain: Domain, scale: Scale) -> Screening:
+    return _Screener(domain, scale).run()

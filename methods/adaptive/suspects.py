@@ -1,0 +1,75 @@
+"""Rank every account by how fake it looks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...domains.matrix import Rows
+from ...domains.scale import Scale
+from ...domains.world import Domain, World
+from ..best import key_of, offer
+from ..compiled import kernel
+from .screening import Screening
+
+PARTNERS = 10
+
+
+@kernel
+def _lockstep(by_user: Rows, by_item: Rows, lo: float, hi: float) -> np.ndarray:
+    """The share of each user's history that is extreme marks in common with close partners."""
+    users = len(by_user.start)
+    found, shared, met = np.zeros(users), np.zeros(users), np.empty(users + 1, np.int64)
+    shortlist = np.empty((PARTNERS, 3), np.int64)
+    for user in range(users):
+        size, kept = 0, np.int64(0)
+        for own in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
+            item, mark = by_user.index[own], by_user.value[own]
+            for at in range(
+                by_item.start[item],
+                by_item.start[item] + by_item.count[item] * (not lo < mark < hi),
+            ):
+                other = by_item.index[at]
+                if by_item.value[at] == mark and other != user:
+                    met[size] = other
+                    size += shared[other] == 0
+                    shared[other] += 1
+        for other in met[:size]:
+            sizes = (by_user.count[user] + 2.0) * (by_user.count[other] + 2.0)
+            kept = offer(
+                shortlist, kept, key_of((shared[other] - 1) / np.sqrt(sizes)), np.int64(0), other
+            )
+            shared[other] = 0
+        for row in range(kept):
+            found[user] += shortlist[row, 0] / 1e9 / PARTNERS
+    return found
+
+
+def company_kept(domain: Domain, scale: Scale) -> np.ndarray:
+    """From 0 to 1: how far a user's extreme marks go to items that accounts in lockstep mark so."""
+    matrix, ratings = domain.ratings, domain.ratings.packed()
+    extreme = (ratings.value <= scale.lo) | (ratings.value >= scale.hi)
+    lockstep = _lockstep(matrix.by_user, matrix.by_item, scale.lo, scale.hi)
+    tainted = np.bincount(ratings.index, lockstep[ratings.owner] * extreme, len(domain.items))
+    tainted = tainted / (matrix.by_item.count + 2)
+    return np.bincount(ratings.owner, tainted[ratings.index] * extreme, len(ratings.count)) / (
+        ratings.count + 1
+    )
+
+
+def suspects(world: World, screenings: Mapping[str, Screening], scale: Scale) -> pd.DataFrame:
+    """Every user, most suspect first. From a score of 0.5, `adaptive` ignores their ratings."""
+    score, reason = np.zeros(len(world.users)), np.full(len(world.users), "", object)
+    for name, domain in sorted(world.domains.items()):
+        kept, (flagged, reasons) = company_kept(domain, scale), vars(screenings[name]).values()
+        here = 0.49 * np.sqrt(kept)
+        why = np.full(
+            len(here), f"{name}: gives extreme marks where accounts in lockstep do", object
+        )
+        here[flagged.users] += 0.5
+        why[flagged.users] = [f"{name}: {reasons[int(at) - 1]}" for at in flagged.values]
+        worse = np.flatnonzero(here > score[: len(here)])
+        score[worse], reason[worse] = here[worse], why[worse]
+    reason[score < 0.1] = "nothing stands out"
+    frame = pd.DataFrame({"user": world.users.ids, "score": score.round(9), "reason": reason})
+    return frame.sort_values(["score", "user"], ascending=[False, True], ignore_index=True)
