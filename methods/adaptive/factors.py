@@ -72,9 +72,10 @@ def leading_directions(matrix: sparse.csr_array, k: int, rng: np.random.Generato
         keep = values > 1e-10 * max(values[-1], 1e-300)
         return block @ (vectors[:, keep] / np.sqrt(values[keep]))[:, ::-1]
 
-    block = rng.normal(size=(matrix.shape[1], k + 6))
+    block = rng.normal(size=(np.shape(matrix)[1], k + 6))
     for _ in range(5):
-        if (block := whitened(matrix.T @ (matrix @ block))).shape[1] == 0:
+        block = whitened(np.asarray(matrix.T @ (matrix @ block)))
+        if block.shape[1] == 0:
             break
     block = block[:, :k] * np.sign(block[:, :k].sum(axis=0) + 1e-9)
     return np.pad(block, [(0, 0), (0, k - block.shape[1])])
@@ -226,7 +227,7 @@ def fit_factors(ratings: Ratings, k: int) -> Factors:
         _sweep(item_rows, order, errors, places, users, noise)
         _learn_priors(places, of_items, item_groups, biases)
         unsure = _unsure(user_rows, users, places)
-        noise = (errors @ errors + unsure + 20 * NOISE) / (len(user) + 20)
+        noise = float(errors @ errors + unsure + 20 * NOISE) / (len(user) + 20)
     return Factors(users, places, company, float(noise))
 
 
