@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..domains.errors import AgentWarning, InputError, NoAnswer
-from . import data, log, looking, queries, run
+from . import data, evaluate, log, looking, queries, reproduce, run
 from .output import complain, script_error
 
 app = typer.Typer(
@@ -37,8 +37,11 @@ for name, command in {
     "debug": looking.debug,
     "explain": looking.explain,
     "diff": looking.diff,
+    "evaluate": evaluate.evaluate,
+    "repeat": evaluate.repeat,
 }.items():
     app.command(name)(command)
+app.add_typer(reproduce.app, name="reproduce")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

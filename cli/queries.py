@@ -7,6 +7,7 @@ from typer import Argument
 
 from ..domains.errors import InputError
 from . import options as o
+from .evaluate import Cluster, Jobs
 from .options import given, option, pairs, world
 from .output import notice, progress, show, show_csv, show_json
 
@@ -88,11 +89,16 @@ def predict(
     db: o.AnyDb = None,
     changes: o.SetOnce = None,
     scripts: o.Scripts = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Predict ratings in bulk, as CSV in the same order. Logs nothing."""
+    from ..evaluation import predict
+
     reading = given(domain=domain, columns=columns, encoding=encoding, sheet=sheet)
     with world(db, changes, scripts, "read") as sim, progress("Predicting") as report:
-        predictions = sim.predict(file, method, report, rename=pairs(rename, "--map"), **reading)
+        reading |= given(rename=pairs(rename, "--map"), jobs=jobs, cluster=cluster)
+        predictions = predict(sim, file, method, progress=report, **reading)
     show_csv(predictions)
 
 

@@ -1,0 +1,183 @@
+"""The data of an experiment, from files, frames or a world's database."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_128
+
+from ..domains.catalogue import Place
+from ..domains.errors import InputError, count
+from ..domains.settings import Settings
+from ..domains.world import World
+from ..storage.reader import Options, Source
+from ..storage.tables import read_places, read_ratings, read_statements
+
+if TYPE_CHECKING:
+    from ..scenarios import Simulation
+    from ..storage.repository import Repository
+
+KEY = ["user", "domain", "item"]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    ratings: pd.DataFrame
+    """One row for each `user, domain, item`, sorted so, with `rating, time, tags`."""
+    items: pd.DataFrame | None = None
+    trust: pd.DataFrame | None = None
+    settings: Settings = field(default_factory=Settings)
+    name: str = ""
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.name + " (simulated data)" * self.simulated
+
+    @cached_property
+    def hash(self) -> str:
+        """Of the ratings, catalogue and stated trust, whatever the order of their rows."""
+        digest = xxh3_128()
+        for frame in (self.ratings[[*KEY, "rating", "time", "tags"]], self.items, self.trust):
+            if frame is not None:
+                digest.update(np.sort(pd.util.hash_pandas_object(frame, index=False)).tobytes())
+        return digest.hexdigest()
+
+    def world(self, train: np.ndarray) -> World:
+        """A world that has seen only these rows of the ratings."""
+        world = World()
+        if self.items is not None:
+            world.add_places(self.items)
+        world.add_ratings(self.ratings.iloc[train])
+        if self.trust is not None:
+            world.add_statements(self.trust)
+        return world
+
+
+def load(
+    source: "Source | Simulation",
+    *,
+    test: Source | None = None,
+    items: Source | None = None,
+    trust: Source | None = None,
+    context: Sequence[str] = (),
+    fold_column: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Dataset:
+    """Read ratings. `options` are those of an import: `domain`, `columns`, `rename`, and so on.
+
+    `test` or `fold_column` gives the ratings a `fold`; it is empty for those that only train.
+    """
+    first = Options(**options)
+    later = replace(first, columns=None, rename={}, sheet=None)
+    data = _of_world(source)
+    base = (data.settings if data else Settings()).changed(settings or {})
+    notes: list[str] = []
+
+    def read(table: Any, extra: Sequence[str] = ()) -> pd.DataFrame:
+        rows = read_ratings(table, base.scale, base.timezone, first, context, extra)
+        notes.extend(rows.notes)
+        return rows.frame
+
+    if data is None:
+        ratings = read(source, [fold_column] if fold_column else ())
+        ratings = ratings.rename(columns={fold_column: "fold"})
+        name = Path(source).name if isinstance(source, str | Path) else "a DataFrame"
+        data = Dataset(ratings, name=name)
+    elif fold_column or context:
+        raise InputError("A world has no fold or context columns; its ratings carry their tags.")
+    ratings = _latest(data.ratings, notes)
+    if test is not None:
+        held_out = _latest(read(test), notes).assign(fold="test")
+        both = pd.concat([ratings.assign(fold=""), held_out], ignore_index=True)
+        if (leaks := both.duplicated(KEY, keep="last")).any():
+            notes.append(f"{count(int(leaks.sum()), 'test pair')} taken out of the training set.")
+        ratings = both[~leaks]
+    if not len(ratings):
+        raise InputError(f"There are no ratings in {data.name}.")
+    places, stated = data.items, data.trust
+    if items is not None:
+        places, _, more = read_places(items, later)
+        lacking = {f: v for f, v in Place()._asdict().items() if f not in places}
+        places, notes = places.assign(**lacking), notes + more
+    if trust is not None:
+        stated, _, more = read_statements(trust, later)
+        notes += more
+    return Dataset(
+        _in_order(ratings),
+        *(frame if frame is not None and len(frame) else None for frame in (places, stated)),
+        settings=base,
+        name=data.name,
+        simulated=data.simulated,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _latest(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """One rating for each pair, or a repeat could be both trained on and tested."""
+    if not (repeats := int(ratings.duplicated(KEY).sum())):
+        return ratings
+    notes.append(f"{count(repeats, 'repeat')} of a pair: only the latest rating is used.")
+    in_time = ratings.sort_values("time", kind="stable", na_position="first")
+    return in_time.drop_duplicates(KEY, keep="last")
+
+
+def _in_order(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Sorted by id, so that a seed gives the same split whatever the order of the source."""
+    texts = {
+        name: ratings[name].astype("category").cat.remove_unused_categories()
+        for name in (*KEY, "tags", "fold")
+        if name in ratings
+    }
+    texts = {n: c.cat.reorder_categories(sorted(c.cat.categories)) for n, c in texts.items()}
+    return ratings.assign(**texts).sort_values(KEY, ignore_index=True)
+
+
+def _of_world(source: "Source | Simulation") -> Dataset | None:
+    """What a simulation or its file holds now, or None if the source is a table."""
+    if isinstance(source, pd.DataFrame):
+        return None
+    if not isinstance(source, str | Path):
+        source.run.commit()
+        return _of_repository(source.run.repository, getattr(source.path, "name", "a simulation"))
+    if not (path := Path(source).expanduser()).is_file():
+        return None
+    with path.open("rb") as file:
+        if file.read(16) != b"SQLite format 3\0":
+            return None
+    from ..storage.repository import Repository
+
+    with Repository.read(path) as repository:
+        return _of_repository(repository, path.name)
+
+
+def _of_repository(repository: "Repository", name: str) -> Dataset:
+    from ..agents.system import ROLES
+    from ..storage import schema
+
+    for event in repository.events(kinds=["agent"]):
+        if (agent := event.data["name"]).startswith("user:") or agent.partition("@")[0] in ROLES:
+            raise InputError(
+                f"A script replaced the agent {agent} in {name}. Evaluation runs methods and not "
+                "agents, so its figures would not be that agent's. Register the change as a "
+                "method, or `export` the ratings to evaluate the stock methods."
+            )
+
+    def current(table: Any, key: list[str]) -> pd.DataFrame:
+        rows = repository.frame(table.select().order_by(table.c.id))
+        return rows.drop_duplicates(key, keep="last").drop(columns=["id", "event"])
+
+    return Dataset(
+        repository.current_ratings(),
+        current(schema.catalogue, ["domain", "item"]),
+        current(schema.statements, ["user", "other"]).query("weight != 0"),
+        Settings(**repository.fact("settings")),
+        name,
+        bool(repository.fact("simulated")),
+    )

@@ -1,0 +1,158 @@
+"""`evaluate`: methods by settings by folds."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..domains.errors import InputError, unknown
+from ..domains.settings import Settings
+from ..methods.bundle import Method
+from ..methods.registry import method_named
+from ..storage.reader import Source
+from .cells import Bench, Cell, Outcome, Ranking
+from .checkpoints import Checkpoints
+from .data import Dataset, load
+from .others import their_lists, their_predictions
+from .results import Evaluation, Run
+from .splits import Given, KFold, Split, folds_of
+from .workers import Workers
+
+if TYPE_CHECKING:
+    from ..scenarios import Simulation
+
+Spec = str | Method
+"""A method or its name. A name may carry settings of its own: `cf:neighbours=20:depth=1`."""
+
+
+def evaluate(
+    data: "Dataset | Source | Simulation",
+    methods: Spec | Sequence[Spec] | Mapping[str, Spec] | None = None,
+    split: Split | None = None,
+    *,
+    fold: str | int | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
+    ranking: str | None = "unrated",
+    n: int = 10,
+    relevant: float | None = None,
+    against: str | None = None,
+    sources: bool = False,
+    predictions: Mapping[str, Source] | None = None,
+    lists: Mapping[str, Source] | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    checkpoints: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **reading: Any,
+) -> Evaluation:
+    """Train each method on each fold, and measure it on the ratings held out.
+
+    `reading` goes to `load`. The split defaults to the data's own folds, or else to five random
+    ones, and `fold` picks one. `ranking` is "unrated", "test" or None. `predictions` and `lists`
+    are other tools' tables, by name. With `checkpoints`, an interrupted call leaves its finished
+    cells in that folder, and the same call carries on from them.
+    """
+    workers = Workers(jobs, cluster)
+    if not isinstance(data, Dataset):
+        data = load(data, settings=settings, **reading)
+    elif reading:
+        raise InputError(f"The data is already loaded, so give {next(iter(reading))} to load().")
+    data = replace(data, settings=(base := data.settings.changed(settings or {})))
+    split = split or (Given() if "fold" in data.ratings else KFold())
+    folds = folds_of(data.ratings, split, seed, fold)
+    protocol = None if ranking in (None, "none") else Ranking.checked(ranking, n, relevant, base)
+    chosen = _chosen(base.method if methods is None else methods)
+    points = _grid(sweep or {}, base)
+
+    theirs: dict[str, list[Outcome]] = {}
+    for tables, read in ((predictions, their_predictions), (lists, their_lists)):
+        for name, table in (tables or {}).items():
+            if name in chosen:
+                raise InputError(f"The name {name!r} is both a method's and another tool's.")
+            pairs = zip(
+                theirs.get(name, [{}] * len(folds)), read(table, data, folds, protocol), strict=True
+            )
+            theirs[name] = [before | more for before, more in pairs]
+    if not chosen and not theirs:
+        raise InputError("Name at least one method.")
+    if against is not None and against not in chosen | theirs:
+        raise unknown("evaluated method", against, [*chosen, *theirs])
+
+    bench = Bench(data, folds, [method for method, _ in chosen.values()], protocol, sources)
+    plan = [
+        (name, point, [Cell(f, at, base.changed(point | own)) for f in range(len(folds))])
+        for point in points
+        for at, (name, (_, own)) in enumerate(chosen.items())
+    ]
+    # Fold by fold, so that a worker builds each training set once.
+    cells = list(dict.fromkeys(row[f] for f in range(len(folds)) for *_, row in plan))
+    outcomes, resumed = _computed(bench, cells, workers, checkpoints, progress)
+    runs = [Run(name, point, [outcomes[cell] for cell in row]) for name, point, row in plan]
+    runs += [Run(name, point, found) for point in points for name, found in theirs.items()]
+    recipe = {
+        "methods": {name: {"method": m.name, "settings": own} for name, (m, own) in chosen.items()},
+        "split": repr(split),
+        "seed": seed,
+        "resumed cells": resumed,
+    }
+    return Evaluation(data, folds, runs, protocol, against, recipe)
+
+
+def _chosen(
+    methods: Spec | Sequence[Spec] | Mapping[str, Spec],
+) -> dict[str, tuple[Method, dict[str, str]]]:
+    """For each label, the method and the settings that are its own."""
+    if not isinstance(methods, Mapping):
+        specs = [methods] if isinstance(methods, str | Method) else list(methods)
+        methods = {spec if isinstance(spec, str) else spec.name: spec for spec in specs}
+        if len(methods) < len(specs):
+            raise InputError("Two of the methods have the same name.")
+    chosen = {}
+    for label, spec in methods.items():
+        name, *own = spec.split(":") if isinstance(spec, str) else [spec]
+        method = method_named(name) if isinstance(name, str) else name
+        changes = (str(text).partition("=") for text in own)
+        chosen[label] = method, {setting: value for setting, _, value in changes}
+    return chosen
+
+
+def _grid(sweep: Mapping[str, Iterable[Any]], base: Settings) -> list[dict[str, Any]]:
+    """Every combination of the swept values, each checked and in its setting's type."""
+    if "method" in sweep:
+        raise InputError("To compare methods, name several of them in place of a sweep.")
+    axes = {
+        name: dict.fromkeys(getattr(base.changed({name: value}), name) for value in values)
+        for name, values in sweep.items()
+    }
+    if not all(axes.values()):
+        raise InputError("A sweep needs at least one value for each of its settings.")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _computed(
+    bench: Bench,
+    cells: list[Cell],
+    workers: Workers,
+    folder: str | Path | None,
+    progress: Callable[[int, int], None] | None,
+) -> tuple[dict[Cell, Outcome], int]:
+    """Each cell's outcome, and how many of them an interrupted run had left."""
+    kept = None if folder is None else Checkpoints(folder, bench, cells)
+    outcomes = {cell: found for at, cell in enumerate(cells) if kept and (found := kept.read(at))}
+    todo = [at for at, cell in enumerate(cells) if cell not in outcomes]
+    report = progress or (lambda done, total: None)
+
+    def done(position: int, outcome: Outcome) -> None:
+        outcomes[cells[todo[position]]] = outcome
+        if kept:
+            kept.write(todo[position], outcome)
+        report(len(outcomes), len(cells))
+
+    report(len(outcomes), len(cells))
+    workers.run(bench, [cells[at] for at in todo], done)
+    if kept:
+        kept.clear()
+    return outcomes, len(cells) - len(todo)

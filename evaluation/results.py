@@ -1,0 +1,293 @@
+"""What an experiment found."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..domains.errors import InputError, unknown
+from ..storage.spreadsheet import write_csv
+from .cells import Outcome, Ranking
+from .data import KEY, Dataset
+from .metrics import NAMES, Estimate, estimates, parts
+from .report import Report, new_folder, versions
+from .splits import Fold
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..scenarios.charts import Panel
+
+
+class Run(NamedTuple):
+    """One method at one point of the sweep."""
+
+    method: str
+    point: dict[str, Any]
+    outcomes: list[Outcome]
+    """One for each fold."""
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        point = {k: str(v) if isinstance(v, tuple) else v for k, v in self.point.items()}
+        return {"method": self.method, **point}
+
+
+@dataclass(repr=False, eq=False)
+class Evaluation:
+    """Every table has a column for the method, and one for each swept setting."""
+
+    data: Dataset
+    folds: list[Fold]
+    runs: list[Run]
+    ranking: Ranking | None
+    against: str | None
+    recipe: dict[str, Any]
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.runs[0].labels)
+
+    @cached_property
+    def _tests(self) -> list[pd.DataFrame]:
+        return [self.data.ratings[fold.test] for fold in self.folds]
+
+    @cached_property
+    def domains(self) -> list[str]:
+        """The name of the total, `all`, and then the tested sub-domains if there are several."""
+        names = sorted({name for test in self._tests for name in test["domain"].unique()})
+        return ["(all)" if "all" in names else "all", *names] if len(names) > 1 else ["all"]
+
+    def _estimates(self, run: Run, folds: Sequence[int]) -> dict[tuple[str, str], Estimate]:
+        tests = pd.concat([self._tests[at][KEY[:2]] for at in folds])
+        found = [parts(self._tests[at], run.outcomes[at], self.ranking) for at in folds]
+        joined = {name: np.concatenate([each[name] for each in found]) for name in found[0]}
+        users, result = tests["user"].cat.codes.to_numpy(np.intp), {}
+        for at, domain in enumerate(self.domains):
+            here = (tests["domain"] == domain).to_numpy() if at else slice(None)
+            sums = {name: np.bincount(users[here], part[here]) for name, part in joined.items()}
+            result |= {(domain, metric): value for metric, value in estimates(sums).items()}
+            if shares := list(self._catalogue_shares(run, folds, domain if at else None)):
+                nobody = np.zeros(0, bool)  # it is no mean over users, so it has no interval
+                result[domain, "catalogue_coverage"] = Estimate(
+                    np.mean(shares).item(), np.zeros(0), nobody
+                )
+        return result
+
+    def _catalogue_shares(
+        self, run: Run, folds: Sequence[int], domain: str | None
+    ) -> Iterable[float]:
+        for at in folds:
+            outcome, test = run.outcomes[at], self._tests[at]
+            if offered := outcome.get("offered"):
+                homes = test["domain"].iloc[outcome["lists"]["query"]].tolist()
+                listed = Counter(
+                    home for home, _ in set(zip(homes, outcome["lists"]["item"], strict=True))
+                )
+                names = [domain] if domain else test["domain"].unique()
+                if size := sum(offered.get(name, 0) for name in names):
+                    yield sum(listed[name] for name in names) / size
+
+    @cached_property
+    def _pooled(self) -> list[dict[tuple[str, str], Estimate]]:
+        return [self._estimates(run, range(len(self.folds))) for run in self.runs]
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each `domain` and `metric`: `value`, and a 95% interval, `low` to `high`."""
+        rows = [
+            (*run.labels.values(), domain, metric, found.value, *found.interval, found.users)
+            for run, pooled in zip(self.runs, self._pooled, strict=True)
+            for (domain, metric), found in pooled.items()
+        ]
+        columns = [*self.keys, "domain", "metric", "value", "low", "high", "users"]
+        frame = pd.DataFrame(rows, columns=columns)
+        most = np.where(frame["metric"].str.contains("mae|rmse"), np.inf, 1)
+        return frame.assign(low=frame["low"].clip(lower=0), high=frame["high"].clip(upper=most))
+
+    def by_fold(self) -> pd.DataFrame:
+        """Each metric's `value` in each `fold`."""
+        rows = [
+            (*run.labels.values(), fold.name, *key, found.value)
+            for run in self.runs
+            for at, fold in enumerate(self.folds)
+            for key, found in self._estimates(run, [at]).items()
+        ]
+        return pd.DataFrame(rows, columns=[*self.keys, "fold", "domain", "metric", "value"])
+
+    def table(self, domain: str | None = None) -> pd.DataFrame:
+        """A column for each metric, in one sub-domain or over all."""
+        if (domain := domain or self.domains[0]) not in self.domains:
+            raise unknown("tested sub-domain", domain, self.domains)
+        rows = [
+            run.labels
+            | {metric: e.value for (where, metric), e in pooled.items() if where == domain}
+            for run, pooled in zip(self.runs, self._pooled, strict=True)
+        ]
+        frame = pd.DataFrame(rows).set_index(self.keys)
+        return frame[[metric for metric in NAMES if metric in frame]]
+
+    def compare(self, against: str) -> pd.DataFrame:
+        """Each other method's `difference` from one, with its interval and a paired test's `p`."""
+        runs = list(zip(self.runs, self._pooled, strict=True))
+        bases = {repr(run.point): pooled for run, pooled in runs if run.method == against}
+        if not bases:
+            raise unknown("evaluated method", against, {run.method for run in self.runs})
+        rows = [
+            (*run.labels.values(), against, *key, gap.value, *gap.interval, gap.p)
+            for run, pooled in runs
+            for key, base in bases[repr(run.point)].items()
+            if run.method != against and key in pooled
+            for gap in [pooled[key].minus(base)]
+        ]
+        columns = ["against", "domain", "metric", "difference", "low", "high", "p"]
+        return pd.DataFrame(rows, columns=[*self.keys, *columns])
+
+    def _stacked(self, part: str) -> Iterable[tuple[dict[str, Any], pd.DataFrame, Outcome]]:
+        for run in self.runs:
+            for fold, test, outcome in zip(self.folds, self._tests, run.outcomes, strict=True):
+                if part in outcome:
+                    yield run.labels | {"fold": fold.name}, test, outcome
+
+    def _joined(self, frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+        columns = [*self.keys, "fold", *columns]
+        return pd.concat(frames or [pd.DataFrame(columns=columns)], ignore_index=True)[columns]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Each test rating, with its `fold`, `prediction` and `covered`."""
+        frames = [
+            test.assign(**labels, prediction=outcome["prediction"], covered=outcome["covered"])
+            for labels, test, outcome in self._stacked("prediction")
+        ]
+        return self._joined(frames, [*KEY, "rating", "prediction", "covered"])
+
+    @cached_property
+    def lists(self) -> pd.DataFrame:
+        """Each top-n list, a row an item."""
+        frames = [
+            test.iloc[picks["query"]].assign(**labels, rank=picks["rank"], item=picks["item"])
+            for labels, test, outcome in self._stacked("lists")
+            for picks in [outcome["lists"]]
+        ]
+        return self._joined(frames, ["user", "domain", "rank", "item"])
+
+    @property
+    def seconds(self) -> pd.DataFrame:
+        """How long each cell took to train and to predict."""
+        cells = self._stacked("seconds")
+        return pd.DataFrame([labels | {"seconds": found["seconds"]} for labels, _, found in cells])
+
+    @property
+    def sources(self) -> pd.DataFrame:
+        """The share of the test predictions that rests on each kind of vote, and on `no vote`."""
+        size = sum(map(len, self._tests))
+        runs = [run for run in self.runs if "sources" in run.outcomes[0]]
+        if not runs:
+            raise InputError("Ask for the sources when evaluating: sources=True.")
+        totals = [sum((Counter(o["sources"]) for o in run.outcomes), Counter()) for run in runs]
+        shares = pd.DataFrame(map(dict, totals)).fillna(0) / size
+        shares["no vote"] = (1 - shares.sum(axis=1)).clip(lower=0)
+        return pd.DataFrame([run.labels for run in runs]).join(shares).set_index(self.keys)
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What it takes to repeat the experiment."""
+        data = self.data
+        return {
+            "data": data.name,
+            "simulated": data.simulated,
+            "data hash": data.hash,
+            "ratings": len(data.ratings),
+            "test ratings": {fold.name: int(fold.test.sum()) for fold in self.folds},
+            **self.recipe,
+            "sweep": {k: list(dict.fromkeys(r.point[k] for r in self.runs)) for k in self.keys[1:]},
+            "ranking": self.ranking and self.ranking._asdict(),
+            "settings": data.settings.model_dump(),
+            "versions": versions(),
+        }
+
+    def panel(self, metric: str) -> "Panel":
+        """Lines along the first swept setting or, with no sweep, bars for each sub-domain."""
+        from ..scenarios.charts import Panel
+
+        rows, (_, *swept) = self.metrics[self.metrics["metric"] == metric], self.keys
+        x, names = (swept or ["domain"])[0], rows["method"]
+        for setting in swept[1:]:
+            names = names + f", {setting}=" + rows[setting].astype(str)
+        rows = rows.assign(method=names)
+        rows = rows[rows["domain"] == self.domains[0]] if swept else rows
+        wide = rows.pivot_table("value", x, "method", sort=False)
+        bars = wide.index.dtype.kind not in "if"
+        return Panel(wide.sort_index() if not bars else wide, NAMES[metric], bars=bars)
+
+    def chart(self) -> "Figure":
+        from .report import chart
+
+        shown = [m for m in NAMES if m in self.table() and not m.endswith("_covered")]
+        shown = [m for m in shown if m not in ("f_measure", "catalogue_coverage")]
+        return chart([self.panel(metric) for metric in shown], self.data.title)
+
+    def report(self) -> Report:
+        """The tables as people read them."""
+        tables = {}
+        for at, domain in enumerate(self.domains):
+            tables[f"Sub-domain {domain}" if at else "All test ratings"] = self._readable(domain)
+        if self.against:
+            gaps = self.compare(self.against)
+            shown = (gaps["domain"] == self.domains[0]) & gaps["metric"].isin(
+                ["mae", "rmse", "coverage", "ndcg"]
+            )
+            gaps = gaps[shown].drop(columns=["against", "domain"]).replace({"metric": NAMES})
+            tables[f"Difference from {self.against}, paired by user"] = gaps
+        if any(self._stacked("sources")):
+            tables["What the predictions rest on"] = self.sources.reset_index()
+        tested = f"{sum(map(len, self._tests)):,} of {len(self.data.ratings):,} ratings tested"
+        notes = [f"{tested}, by {self.recipe['split']}. ± is half of a 95% interval over users."]
+        notes += [f"Lists: {self.ranking}."] if self.ranking else []
+        return Report(self.data.title, notes, tables, self.about)
+
+    def _readable(self, domain: str) -> pd.DataFrame:
+        table = self.table(domain)
+        for metric in {"mae", "ndcg"} & set(table):
+            found = [pooled.get((domain, metric)) for pooled in self._pooled]
+            half = [each.interval[1] - each.value if each else np.nan for each in found]
+            table.insert(list(table).index(metric) + 1, f"± {NAMES[metric]}", half)
+        return table.rename(columns=NAMES).reset_index()
+
+    def details(self) -> dict[str, pd.DataFrame]:
+        """The tidy tables, at full precision."""
+        compared = {"comparison": self.compare(self.against)} if self.against else {}
+        return {"metrics": self.metrics, **compared}
+
+    def save(self, folder: str | Path, export: bool = False) -> None:
+        """Write the tables and the chart to a new folder; with `export`, all that was scored."""
+        report = self.report()
+        report.details, report.charts = self.details(), {"chart": self.chart()}
+        report.save(folder)
+        if export:
+            write_csv(self.predictions, Path(folder, "predictions.csv"))
+            if self.ranking:
+                write_csv(self.lists, Path(folder, "lists.csv"))
+            self.save_splits(Path(folder, "splits"))
+
+    def save_splits(self, folder: str | Path) -> None:
+        """Write `train-N.csv` and `test-N.csv` for the Nth fold, for another tool to use."""
+        folder, ratings = new_folder(folder), self.data.ratings
+        ratings = ratings.assign(time=pd.to_datetime(ratings["time"], unit="ms", utc=True))
+        unused = ["time"] * bool(ratings["time"].isna().all()) + ["tags"] * bool(
+            (ratings["tags"] == "").all()
+        )
+        ratings = ratings.drop(columns=[*unused, "fold"], errors="ignore")
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, fold in enumerate(self.folds, start=1):
+            write_csv(ratings[~fold.test], folder / f"train-{number}.csv")
+            write_csv(ratings[fold.test].assign(fold=fold.name), folder / f"test-{number}.csv")
+
+    def __repr__(self) -> str:
+        return f"{self.data.title}\n{self.table().round(4).to_string()}"

@@ -1,0 +1,50 @@
+"""Bulk predictions from a world, spread over cores or a cluster."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..domains.errors import InputError
+from ..storage.reader import Source
+from ..storage.tables import PAIRS
+from .workers import Workers
+
+if TYPE_CHECKING:
+    from ..scenarios import Simulation
+
+_USERS_A_TASK = 250
+_MOST_TASKS = 64
+
+
+def predict(
+    sim: "Simulation",
+    pairs: Source,
+    method: str | None = None,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """`sim.predict`, with the users shared out among workers. The numbers are the same."""
+    workers = Workers(jobs, cluster)
+    if sim.system.replaced:
+        if cluster or (jobs or 1) > 1:
+            raise InputError("A script replaced an agent, so this world predicts in one process.")
+        return sim.predict(pairs, method, progress, **options)
+    rows = sim._queries(pairs, PAIRS, options)
+    user, users = pd.factorize(rows["user"])
+    tasks = min(max(len(users) // _USERS_A_TASK, jobs or 1), _MOST_TASKS, len(users))
+    shares = [np.flatnonzero(user % tasks == at) for at in range(tasks)]
+    prediction, support, finished = np.empty(len(rows)), np.zeros(len(rows), int), []
+
+    def done(at: int, result: tuple[np.ndarray, np.ndarray]) -> None:
+        prediction[shares[at]], support[shares[at]] = result
+        finished.append(at)
+        if progress:
+            progress(len(finished), tasks)
+
+    workers.run(sim._bulk(method).predict, [rows.iloc[share] for share in shares], done)
+    return rows.astype(str).assign(prediction=prediction, covered=support > 0)

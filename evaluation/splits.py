@@ -1,0 +1,115 @@
+"""Ways to divide ratings into training and test sets. None tests a rating twice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from ..domains.errors import InputError, count, unknown
+
+
+class Fold(NamedTuple):
+    name: str
+    test: np.ndarray
+    """A mask of the ratings. All others are the training set."""
+
+
+class Split(Protocol):
+    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]: ...
+
+
+def _dealt(size: int, folds: int, what: str, rng: np.random.Generator) -> np.ndarray:
+    if not 2 <= folds <= size:
+        raise InputError(f"Cannot make {count(folds, 'fold')} of {count(size, what)}.")
+    return rng.permutation(size) % folds
+
+
+@dataclass(frozen=True)
+class KFold:
+    """The ratings are dealt at random into folds of equal size."""
+
+    folds: int = 5
+
+    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]:
+        dealt = _dealt(len(ratings), self.folds, "rating", rng)
+        return (Fold(str(fold + 1), dealt == fold) for fold in range(self.folds))
+
+
+@dataclass(frozen=True)
+class Given:
+    """The folds that came with the data: those of a fold column, or one of a test file."""
+
+    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]:
+        if "fold" not in ratings:
+            raise InputError("The data has no folds. Name a fold column or a test file.")
+        names = sorted(set(ratings["fold"].unique()) - {""}, key=lambda name: (len(name), name))
+        if len(names) > 100:
+            raise InputError(f"The fold column has {len(names):,} values, and the limit is 100.")
+        return (Fold(name, (ratings["fold"] == name).to_numpy()) for name in names)
+
+
+@dataclass(frozen=True)
+class ByTime:
+    """The latest `share` of the ratings is tested, with all that are as late as its first."""
+
+    share: float = 0.2
+
+    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]:
+        time = ratings["time"].to_numpy()
+        if not 0 < self.share < 1:
+            raise InputError(f"The share to test must lie between 0 and 1, not at {self.share}.")
+        if lacking := int(np.isnan(time).sum()):
+            raise InputError(
+                f"Cannot split by time: no time is given for {count(lacking, 'rating')}."
+            )
+        yield Fold("1", time >= np.sort(time)[-max(round(self.share * len(time)), 1)])
+
+
+@dataclass(frozen=True)
+class ColdStart:
+    """Cold users keep `given` of their ratings, drawn at random, and the rest are tested.
+
+    With a `domain` they are cold only there, and must have ratings elsewhere. Each user is cold in
+    one of the `folds`; or there is one fold, in which a number of `users` are.
+    """
+
+    given: int = 0
+    domain: str | None = None
+    folds: int = 5
+    users: int | None = None
+
+    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]:
+        if self.given < 0:
+            raise InputError(f"A cold user cannot be given {self.given} ratings.")
+        user, inside = pd.factorize(ratings["user"])[0], np.ones(len(ratings), bool)
+        if self.domain is not None:
+            inside = (ratings["domain"] == self.domain).to_numpy()
+            if not inside.any():
+                raise unknown("sub-domain", self.domain, list(ratings["domain"].unique()))
+        place = pd.Series(rng.random(len(user))).groupby([user, inside]).rank(method="first")
+        spare = inside & (place.to_numpy() > self.given)
+        able = np.unique(user[spare])
+        if self.domain is not None:
+            able = np.intersect1d(able, user[~inside])
+        what = "suitable user"
+        if self.users is None:
+            dealt = _dealt(len(able), self.folds, what, rng)
+            groups = [able[dealt == fold] for fold in range(self.folds)]
+        elif 1 <= self.users <= len(able):
+            groups = [rng.permutation(able)[: self.users]]
+        else:
+            raise InputError(f"Cannot make {self.users:,} of {count(len(able), what)} cold.")
+        return (Fold(str(at), spare & np.isin(user, cold)) for at, cold in enumerate(groups, 1))
+
+
+def folds_of(ratings: pd.DataFrame, split: Split, seed: int, only: object = None) -> list[Fold]:
+    folds = list(split.divide(ratings, np.random.default_rng(seed)))
+    if not folds or any(fold.test.all() or not fold.test.any() for fold in folds):
+        raise InputError("This split leaves nothing to train on, or nothing to test.")
+    if only is None:
+        return folds
+    if not (chosen := [fold for fold in folds if fold.name == str(only)]):
+        raise unknown("fold", str(only), [fold.name for fold in folds])
+    return chosen
