@@ -133,7 +133,7 @@ def reproduce_tdr(
     cold = pd.concat({n: r.table() for n, r in colds.items()}, names=["cold-start users"])
 
     def cold_panel(metric: str) -> Panel:
-        return Panel(pd.DataFrame(cold[metric].unstack())[list(TDR)], NAMES[metric])
+        return Panel(pd.DataFrame(cold[metric].unstack())[list(TDR)].sort_index(), NAMES[metric])
 
     figures = {
         3: [swept.panel("mae"), swept.panel("coverage")],

@@ -45,7 +45,11 @@ def chart(panels: Sequence["Panel"], title: str) -> "Figure":
     """The panels with one legend below them, where it hides no bar."""
     from ..scenarios.charts import draw
 
-    figure, entries = draw(panels, title), {}
+    def plain(label: Any) -> Any:
+        return _one_line(label) if isinstance(label, str) else label
+
+    panels = [p._replace(table=p.table.rename(index=plain, columns=plain)) for p in panels]
+    figure, entries = draw(panels, _one_line(title)), {}
     for axes in figure.axes:
         if legend := axes.get_legend():
             entries |= {

@@ -186,7 +186,11 @@ class Workers:
                     at, task = waiting.popleft()
                 except IndexError:
                     return
-                result = call(task)
+                try:
+                    result = call(task)
+                except Exception:
+                    waiting.append((at, task))
+                    raise
                 with lock:
                     done(at, result)
                     if not (left := left - 1):
@@ -202,7 +206,8 @@ class Workers:
             except BaseException as error:
                 if not over.is_set():
                     errors.append(error)
-                    over.set()
+                    if not here:  # else this process takes over, and shows a script's own lines
+                        over.set()
 
         if parcel is None:
             return drain(function)
@@ -210,14 +215,16 @@ class Workers:
             try:
                 for _ in range(others):
                     threading.Thread(target=lane, args=[call], daemon=True).start()
-                if here:
-                    drain(function)
-                while not over.wait(0.2):  # in steps, so that Ctrl-C is heard on Windows too
-                    pass
+                while not over.is_set():
+                    if here:
+                        drain(function)
+                    over.wait(0.2)  # in steps, so that Ctrl-C is heard on Windows too
             finally:
                 over.set()
-        if errors:
+        if errors and not here:
             raise errors[0]
+        if errors:
+            warnings.warn(f"A worker failed, and others did its share: {errors[0]}", stacklevel=2)
         return None
 
     def _parcel(self, function: object) -> Parcel | None:

@@ -13,7 +13,8 @@ from tourtrust.scenarios import InputError
 def test_errors_match_scikit_learn(ratings):
     result = evaluate(ratings, "cf", ranking=None)
     for domain in ("all", "hotel"):
-        rows = result.predictions.query("domain == @domain or @domain == 'all'")
+        rows = result.predictions
+        rows = rows if domain == "all" else rows[rows["domain"] == domain]
         expected = {"coverage": rows["covered"].mean()}
         for suffix, part in {"": rows, "_covered": rows[rows["covered"]]}.items():
             pair = part["rating"], part["prediction"]

@@ -47,17 +47,25 @@ def test_other_cores_join_only_a_long_job(monkeypatch):
     ours, found = os.getpid(), set()
 
     def slow_until_helped(task):
-        if os.getpid() == ours:
-            soon(Path("helped").read_text)
-        else:
-            Path(task).touch()
+        if os.getpid() != ours:
+            task.touch()
+        deadline = time.monotonic() + 60
+        while not task.exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
         return os.getpid()
+
+    def fatal_elsewhere(task):
+        return os.getpid() if slow_until_helped(task) == ours else os._exit(1)
 
     Workers().run(lambda task: os.getpid(), range(5), lambda at, pid: found.add(pid))
     assert found == {ours}
     tasks = [Path("helped").resolve()] * 3
     Workers().run(slow_until_helped, tasks, lambda at, pid: found.add(pid))
     assert len(found) == 2
+    finished, tasks = {}, [Path("again").resolve()] * 3
+    with pytest.warns(UserWarning, match="others did its share"):
+        Workers().run(fatal_elsewhere, tasks, finished.__setitem__)
+    assert finished == dict.fromkeys(range(3), ours)
 
 
 def test_a_lost_process_is_reported():
