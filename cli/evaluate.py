@@ -122,7 +122,7 @@ def evaluate(
     scripts: o.Scripts = None,
 ) -> None:
     """Measure methods on held-out ratings. The data is left as it is."""
-    from .. import evaluation as e
+    from ..evaluation import ByTime, ColdStart, KFold, evaluate
 
     is_cold = cold is not None or cold_in is not None
     ways = (fold_column, test, by_time, is_cold or None, None if is_cold else folds)
@@ -134,11 +134,11 @@ def evaluate(
         raise InputError("--export needs a folder: --out FOLDER.")
     split = None
     if is_cold:
-        split = e.ColdStart(**given(given=cold, domain=cold_in, folds=folds))
+        split = ColdStart(**given(given=cold, domain=cold_in, folds=folds))
     elif by_time is not None:
-        split = e.ByTime(by_time)
+        split = ByTime(by_time)
     elif folds is not None:
-        split = e.KFold(folds)
+        split = KFold(folds)
     theirs = {"predictions": pairs(predictions, "--predictions"), "lists": pairs(lists, "--lists")}
     names = [name.strip() for text in methods or () for name in text.split(",")]
     o.plugins(scripts)
@@ -152,7 +152,7 @@ def evaluate(
             **given(domain=domain, columns=columns, encoding=encoding, dates=dates),
             context=context.split(",") if context else (),
         )
-        result = e.evaluate(
+        result = evaluate(
             data,
             names if names or any(theirs.values()) else None,
             split,
@@ -261,7 +261,7 @@ def _fitted(frame: Any, places: int) -> Iterator[Any]:
     from ..inspector.text import console, frame_table
 
     screen, names = console(), list(frame.columns)
-    keys = names[: names.index("MAE") if "MAE" in names else 1]
+    keys = names[: max(frame.dtypes.eq(float).argmax(), 1)]
     rest, wide = names[len(keys) :], screen.options.update(max_width=10_000)
     while True:
         size = len(rest)

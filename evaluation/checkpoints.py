@@ -14,7 +14,10 @@ from .workers import Parcel, code_hash
 
 def _fingerprint(method: object) -> bytes:
     """The method, the scripts that define it, and the modules that are loaded from beside those."""
-    parcel = Parcel.of(method)
+    try:
+        parcel = Parcel.of(method)
+    except Exception:  # what cannot be written down cannot be recognised again
+        return os.urandom(16)
     folders = {Path(path).parent for path in parcel.scripts}
     files = {getattr(m, "__file__", None) for m in list(sys.modules.values())} if folders else ()
     paths = sorted(Path(file) for file in files if file and Path(file).parent in folders)

@@ -94,7 +94,7 @@ def evaluate(
     runs += [Run(name, point, found) for point in points for name, found in theirs.items()]
     recipe = {
         "methods": {name: {"method": m.name, "settings": own} for name, (m, own) in chosen.items()},
-        "split": repr(split),
+        "split": str(split),
         "seed": seed,
         "resumed cells": resumed,
     }

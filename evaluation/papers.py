@@ -26,7 +26,7 @@ TDR = {
     "Zhao-UCF": "cf:neighbours_per=user",
     "odonovan": "odonovan",
     "tsf": "tsf",
-    "cf": "cf",
+    "cf": "cf:neighbours_per=item",
     CONTROL: CONTROL,
 }
 _LIST_METRICS = ("precision", "recall", "f_measure")

@@ -1,5 +1,6 @@
 """What an experiment found."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -237,7 +238,9 @@ class Evaluation:
         """The tables as people read them."""
         tables = {}
         for at, domain in enumerate(self.domains):
-            tables[f"Sub-domain {domain}" if at else "All test ratings"] = self._readable(domain)
+            where = f"in {domain}" if at else "over all test ratings"
+            for heading, table in self._readable(domain).items():
+                tables[f"{heading} {where}"] = table
         if self.against:
             gaps = self.compare(self.against)
             shown = (gaps["domain"] == self.domains[0]) & gaps["metric"].isin(
@@ -252,13 +255,15 @@ class Evaluation:
         notes += [f"Lists: {self.ranking}."] if self.ranking else []
         return Report(self.data.title, notes, tables, self.about)
 
-    def _readable(self, domain: str) -> pd.DataFrame:
+    def _readable(self, domain: str) -> dict[str, pd.DataFrame]:
         table = self.table(domain)
         for metric in {"mae", "ndcg"} & set(table):
             found = [pooled.get((domain, metric)) for pooled in self._pooled]
             half = [each.interval[1] - each.value if each else np.nan for each in found]
             table.insert(list(table).index(metric) + 1, f"± {NAMES[metric]}", half)
-        return table.rename(columns=NAMES).reset_index()
+        cut = [*table, "precision"].index("precision")
+        halves = {"Predictions": table.iloc[:, :cut], "Lists": table.iloc[:, cut:]}
+        return {k: v.rename(columns=NAMES).reset_index() for k, v in halves.items() if v.size}
 
     def details(self) -> dict[str, pd.DataFrame]:
         """The tidy tables, at full precision."""
@@ -277,7 +282,7 @@ class Evaluation:
             self.save_splits(Path(folder, "splits"))
 
     def save_splits(self, folder: str | Path) -> None:
-        """Write `train-N.csv` and `test-N.csv` for the Nth fold, for another tool to use."""
+        """Write `train-N.csv` and `test-N.csv` for each fold, for another tool to use."""
         folder, ratings = new_folder(folder), self.data.ratings
         ratings = ratings.assign(time=pd.to_datetime(ratings["time"], unit="ms", utc=True))
         unused = ["time"] * bool(ratings["time"].isna().all()) + ["tags"] * bool(
@@ -285,7 +290,9 @@ class Evaluation:
         )
         ratings = ratings.drop(columns=[*unused, "fold"], errors="ignore")
         folder.mkdir(parents=True, exist_ok=True)
-        for number, fold in enumerate(self.folds, start=1):
+        numbered = all(re.fullmatch("[0-9]{1,9}", fold.name) for fold in self.folds)
+        for place, fold in enumerate(self.folds, start=1):
+            number = fold.name if numbered else place  # any other name might be a path
             write_csv(ratings[~fold.test], folder / f"train-{number}.csv")
             write_csv(ratings[fold.test].assign(fold=fold.name), folder / f"test-{number}.csv")
 

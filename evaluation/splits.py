@@ -41,6 +41,9 @@ class KFold:
 class Given:
     """The folds that came with the data: those of a fold column, or one of a test file."""
 
+    def __str__(self) -> str:
+        return "the data's own folds"
+
     def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]:
         if "fold" not in ratings:
             raise InputError("The data has no folds. Name a fold column or a test file.")

@@ -81,6 +81,13 @@ def _get_ready(parcel: Parcel) -> None:
     parcel.opened()
 
 
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C during a kernel arrives wrapped in SystemErrors."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
 def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
 
@@ -188,8 +195,10 @@ class Workers:
                     return
                 try:
                     result = call(task)
-                except Exception:
+                except Exception as error:
                     waiting.append((at, task))
+                    if _is_interrupt(error):
+                        raise KeyboardInterrupt from None
                     raise
                 with lock:
                     done(at, result)

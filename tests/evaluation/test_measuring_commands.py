@@ -16,7 +16,7 @@ EVALUATE = "evaluate", "ratings.csv", "--jobs", 1
 def test_a_sweep_with_every_kind_of_output(ratings, script):
     sweep = "--method", "cf,close", "--script", script, "--sweep", "neighbours=2,5", "--folds", 2
     out = ok(*EVALUATE, *sweep, "--against", "cf", "--out", "r", "--export")
-    assert "Sub-domain hotel" in out and "Difference from cf" in out and "nDCG" in out
+    assert "Lists in hotel" in out and "Difference from cf" in out and "nDCG" in out
     assert {path.name for path in Path("r").rglob("*.*")} == {
         "chart.png", "comparison.csv", "lists.csv", "metrics.csv", "predictions.csv",
         "results.json", "tables.md", "tables.tex",
@@ -119,3 +119,20 @@ def test_the_epinions_script_keeps_the_three_categories():
     assert pd.read_csv("out/trust.csv").to_numpy().tolist() == [[1, 2]]
     with pytest.raises(InputError, match="must hold one array"):
         convert("t.mat", "other", None)
+
+
+def test_a_trust_metric_from_a_script_works_in_the_other_commands(db, script):
+    def asked(method):
+        options = "--db", db, "--script", script, "--method", method, "--json"
+        return json.loads(ok("recommend", "ana", "--domain", "hotel", *options))
+
+    stock, own = asked("tdcdcars"), asked("close")
+    same, options = (
+        {item["prediction"] for item in stock["items"]},
+        ("--db", db, "--script", script),
+    )
+    best = next(item for item in own["items"] if item["prediction"] not in same)
+    why = ok("explain", "ana", "hotel", best["item"], "--method", "close", *options)
+    assert "direct trust" in why and f"{best['prediction']:.3f}" in why
+    stepped = ok("debug", "--conversation", own["conversation"], *options, stdin="next\n")
+    assert "by close" in stepped and f"{best['prediction']:.2f}" in stepped

@@ -40,8 +40,8 @@ def test_predictions_are_those_of_a_world_that_imported_only_the_training_set(ra
     result = evaluate(ratings, "tdcdcars", fold=2)
     result.save_splits("splits")
     with Simulation() as sim:
-        sim.import_ratings("splits/train-1.csv")
-        expected = sim.predict("splits/test-1.csv", "tdcdcars")
+        sim.import_ratings("splits/train-2.csv")
+        expected = sim.predict("splits/test-2.csv", "tdcdcars")
         lists = sim.recommend_many(result.lists[KEY[:2]].drop_duplicates(), 10, "tdcdcars")
     assert result.predictions["prediction"].tolist() == pytest.approx(
         expected["prediction"].tolist()

@@ -73,6 +73,14 @@ def test_a_lost_process_is_reported():
         Workers(jobs=2).run(lambda task: os._exit(1), [1], print)
 
 
+def test_an_interrupt_inside_a_kernel_is_an_interrupt():
+    def as_numba_does(task):
+        raise SystemError from KeyboardInterrupt()
+
+    with pytest.raises(KeyboardInterrupt):
+        Workers(jobs=1).run(as_numba_does, [1], print)
+
+
 def test_own_methods_give_the_same_in_a_parallel_sweep(ratings, script):
     load_module(script)
     register(method_named("tcdcars").variant("inline", trust=lambda o, s: o.count / (o.count + 1)))
