@@ -1,0 +1,95 @@
+"""The benchmarks' data sets, and the environment in which the peers run."""
+
+import argparse
+import json
+import subprocess
+import sys
+import venv
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).parent
+PEERS = ["lenskit==2025.8.1", "scikit-surprise", "implicit", "cornac", "spade", "mango-agents"]
+SCALES = {"filmtrust": (0.5, 4.0)}
+IDS: Any = {"user": str, "item": str}
+
+
+def arguments(about: str | None, parts: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("data", type=Path, help="the folder of data sets; see docs/speed.md")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--peers", help="a Python that has the peers; by default one is set up")
+    return parser.parse_args()
+
+
+def sparse_world(users: int = 50_000, items: int = 15_000, ratings: int = 500_000) -> pd.DataFrame:
+    """Simulated: log-normal activity, and popularity that falls as (rank + 20)^-0.9."""
+    rng = np.random.default_rng(0)
+    activity, popularity = rng.lognormal(0, 1.1, users), (np.arange(items) + 20.0) ** -0.9
+    user = rng.choice(users, int(ratings * 1.1), p=activity / activity.sum())
+    item = rng.choice(items, len(user), p=popularity / popularity.sum())
+    stars = 3.6 + rng.normal(0, 0.4, users)[user] + rng.normal(0, 0.5, items)[item]
+    stars = (stars + rng.normal(0, 0.8, len(user))).round().clip(1, 5)
+    frame = pd.DataFrame({"user": user, "item": item, "rating": stars})
+    return frame.drop_duplicates(["user", "item"]).head(ratings).astype(IDS).assign(domain="place")
+
+
+def ratings_of(folder: Path, name: str) -> pd.DataFrame:
+    """Rows of `user, domain, item, rating, fold`."""
+    if name == "epinions":
+        return pd.read_csv(folder / "epinions-tourism/ratings.csv", dtype=IDS).drop(
+            columns="period"
+        )
+    columns = ["user", "item", "rating"]
+    if name == "100k":
+        frame = pd.read_csv(
+            folder / "movielens-100k/u.data", sep="\t", names=[*columns, "_"], dtype=IDS
+        )
+        return frame[columns].assign(domain="movie", fold=frame.index // 20_000 + 1)
+    if name == "filmtrust":
+        frame = pd.read_csv(folder / "filmtrust/ratings.txt", sep=" ", names=columns, dtype=IDS)
+        frame = frame.assign(domain="movie", fold=frame.index % 5 + 1)
+        return frame.drop_duplicates(["user", "item"], keep="last")
+    if name == "1m":
+        frame = pd.read_csv(folder / "movielens-1m/ratings.csv.gz", dtype=IDS)[columns].assign(
+            domain="movie"
+        )
+    else:
+        frame = sparse_world()
+    return frame.assign(fold=np.random.default_rng(0).integers(1, 6, len(frame)))
+
+
+class Peers:
+    """Runs the functions of `peer_tasks.py` in another environment."""
+
+    def __init__(self, python: str | None) -> None:
+        if python is None:
+            home = HERE.parent / ".venv-peers"
+            python = str(home / ("Scripts" if sys.platform == "win32" else "bin") / "python")
+            if not (home / "installed").exists():
+                venv.create(home, with_pip=True)
+                subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
+                (home / "installed").touch()
+        self.python = python
+
+    def run(self, task: str, **given: Any) -> Any:
+        """DataFrames travel as CSV files, and all else as JSON."""
+        with TemporaryDirectory() as folder:
+            frames = {name for name, value in given.items() if isinstance(value, pd.DataFrame)}
+            for name in frames:
+                given.pop(name).to_csv(Path(folder, f"{name}.csv"), index=False)
+            Path(folder, "given.json").write_text(json.dumps(given))
+            done = subprocess.run(
+                [self.python, HERE / "peer_tasks.py", task, folder], capture_output=True, text=True
+            )
+            if done.returncode:
+                raise RuntimeError(f"The peers' {task} failed:\n{done.stderr[-2000:]}")
+            return json.loads(Path(folder, "result.json").read_text())
+
+
+def show(title: str, table: pd.DataFrame, places: int = 4) -> None:
+    print(f"\n{title}\n{table.round(places).to_string()}", flush=True)

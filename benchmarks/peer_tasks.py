@@ -1,0 +1,247 @@
+"""What the other tools are asked to do. It runs in their environment: see common.Peers."""
+
+import asyncio
+import itertools
+import json
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+Frame = pd.DataFrame
+
+
+def timed(work: Callable[[], Any], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def keyed(ratings: Frame) -> Frame:
+    """The peers know no sub-domains, so an item's id takes its sub-domain in."""
+    return ratings.assign(item=ratings["domain"] + "/" + ratings["item"])
+
+
+def surprise_predictions(train: Frame, test: Frame, model: str, scale: list[float]) -> list[float]:
+    import surprise as s
+
+    by_item = {"name": "pearson_baseline", "user_based": False}
+    algorithm = {
+        "BaselineOnly": lambda: s.BaselineOnly({"reg_u": 12, "reg_i": 5}, verbose=False),
+        "SVD": lambda: s.SVD(random_state=0),
+        "SVD, tuned": lambda: s.SVD(100, 60, lr_all=0.008, reg_all=0.1, random_state=0),
+        "SVD++": lambda: s.SVDpp(random_state=0, cache_ratings=True),
+        "KNNBaseline, items": lambda: s.KNNBaseline(sim_options=by_item, verbose=False),
+        "KNNWithMeans": lambda: s.KNNWithMeans(sim_options={"name": "pearson"}, verbose=False),
+    }[model]()
+    rows, test = keyed(train)[["user", "item", "rating"]], keyed(test)
+    algorithm.fit(s.Dataset.load_from_df(rows, s.Reader(rating_scale=scale)).build_full_trainset())
+    return [algorithm.predict(*pair).est for pair in zip(test["user"], test["item"], strict=True)]
+
+
+def surprise_models(train: Frame, test: Frame, models: list[str], scale: list[float]) -> Any:
+    return {model: surprise_predictions(train, test, model, scale) for model in models}
+
+
+def surprise_attacked(clean: Frame, fakes: Frame, probes: Frame, models: list[str]) -> Any:
+    """For each attack in `fakes`, and for none, each model's predictions of `probes`."""
+    attacks = {"none": fakes[:0], **dict(list(fakes.groupby("attack")))}
+    return {
+        name: surprise_models(pd.concat([clean, rows]), probes, models, [1, 5])
+        for name, rows in attacks.items()
+    }
+
+
+def _als(
+    train: Frame, queries: Frame, factors: int, damping: float, alpha: float, least: float
+) -> Any:
+    from implicit.als import AlternatingLeastSquares
+
+    (users, user_ids), (items, item_ids) = (
+        pd.factorize(train["user"]),
+        pd.factorize(keyed(train)["item"]),
+    )
+    rated = sparse.csr_matrix((np.ones(len(train), "f4"), (users, items)))
+    liked = sparse.csr_matrix(((train["rating"] >= least).to_numpy("f4"), (users, items)))
+    liked.eliminate_zeros()
+    model = AlternatingLeastSquares(factors, damping, alpha, random_state=0)
+    model.fit(liked, show_progress=False)
+    homes, names = np.array([key.split("/", 1) for key in item_ids]).T
+    popularity, lists = np.asarray(liked.sum(axis=0)).ravel(), []
+    for domain, asking in queries.groupby("domain"):
+        offered = np.flatnonzero(homes == domain)
+        vectors, unrated = model.item_factors[offered].T, rated[:, offered]
+        for user, row in zip(asking["user"], user_ids.get_indexer(asking["user"]), strict=True):
+            scores = 1e-9 * popularity[offered]  # for users of whom it knows nothing
+            if row >= 0:
+                scores = scores + model.user_factors[row] @ vectors
+                scores[unrated[row].indices] = -np.inf
+            top = np.argpartition(-scores, 10)[:10]
+            top = names[offered[top[np.argsort(-scores[top])]]]
+            lists += [(user, domain, rank, item) for rank, item in enumerate(top.tolist(), 1)]
+    return lists
+
+
+def als_lists(train: Frame, queries: Frame, tuned: list[float] | None) -> Any:
+    """implicit's ALS. Without `tuned`, a grid is searched on a fifth of the training ratings."""
+    if tuned is None:
+        held = train.sample(frac=0.2, random_state=0)
+        liked = held[held["rating"] >= 4].groupby(["user", "domain"])["item"].agg(set)
+        liked = liked.sample(min(len(liked), 3000), random_state=0)
+        gains, wanted = 1 / np.log2(np.arange(2, 12)), liked.to_dict()
+
+        def ndcg(choice: Any) -> float:
+            lists = _als(train.drop(held.index), liked.index.to_frame(index=False), *choice)
+            hits = (
+                (rank, wanted[user, domain])
+                for user, domain, rank, item in lists
+                if item in wanted[user, domain]
+            )
+            return sum(gains[rank - 1] / gains[: len(items)].sum() for rank, items in hits)
+
+        tuned = max(itertools.product([4, 16, 48], [1, 10, 40], [1, 4], [0, 4]), key=ndcg)
+    return {"tuned": tuned, "lists": _als(train, queries, *tuned)}
+
+
+def _lenskit(train: Frame) -> Any:
+    from lenskit import topn_pipeline
+    from lenskit.data import from_interactions_df
+    from lenskit.knn import UserKNNScorer
+
+    pipeline = topn_pipeline(UserKNNScorer(max_nbrs=40), predicts_ratings=True)
+    rows = train[["user", "item", "rating"]].rename(columns={"user": "user_id", "item": "item_id"})
+    pipeline.train(from_interactions_df(rows))
+    return pipeline
+
+
+def _numbered(*frames: Frame) -> list[Frame]:
+    """Whole-number ids, which the peers handle fastest."""
+    both = keyed(pd.concat(frames))
+    both = both.assign(user=pd.factorize(both["user"])[0], item=pd.factorize(both["item"])[0])
+    return [both[: len(frames[0])], both[len(frames[0]) :]]
+
+
+def lenskit_speed(train: Frame, test: Frame, repeats: int) -> Any:
+    from lenskit import batch, recommend
+    from lenskit.data import ItemListCollection
+
+    train, test = _numbered(train, test)
+
+    def fit_and_predict() -> None:
+        pairs = test[["user", "item"]].rename(columns={"user": "user_id", "item": "item_id"})
+        batch.predict(_lenskit(train), ItemListCollection.from_df(pairs, "user_id"), n_jobs=1)
+
+    pipeline, users = (
+        _lenskit(train),
+        iter(train["user"].drop_duplicates().sample(300, random_state=0)),
+    )
+    return {
+        "top": timed(lambda: recommend(pipeline, next(users), 10), 300),
+        "refit": timed(lambda: _lenskit(train), 5),
+        "bulk": timed(fit_and_predict, repeats),
+        "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    }
+
+
+def cornac_speed(train: Frame, test: Frame, repeats: int) -> Any:
+    from cornac.data import Dataset
+    from cornac.models import UserKNN
+
+    def fit() -> Any:
+        data = Dataset.from_uir(
+            list(keyed(train)[["user", "item", "rating"]].itertuples(index=False))
+        )
+        return UserKNN(k=40, similarity="pearson", num_threads=1, verbose=False).fit(data)
+
+    def fit_and_predict() -> None:
+        model = fit()
+        for user, item in keyed(test)[["user", "item"]].itertuples(index=False):
+            model.rate(model.uid_map.get(user, -1), model.iid_map.get(item, -1))
+
+    model, users = fit(), iter(train["user"].drop_duplicates().sample(100, random_state=0))
+    top = timed(lambda: model.recommend(next(users), 10, True, model.train_set), 100)
+    return {"top": top, "bulk": timed(fit_and_predict, repeats)}
+
+
+def svdpp_speed(train: Frame, test: Frame) -> float:
+    return timed(lambda: surprise_predictions(train, test, "SVD++", [1, 5]), 3)
+
+
+def spade_rate(messages: int) -> float:
+    """Request and reply inside one SPADE container, which needs no XMPP server."""
+    from spade.agent import Agent
+    from spade.behaviour import CyclicBehaviour
+    from spade.message import Message
+
+    async def main() -> float:
+        done, left = asyncio.Event(), [messages]
+
+        class Echo(CyclicBehaviour):
+            async def run(self) -> None:
+                if message := await self.receive(timeout=1):
+                    left[0] -= 1
+                    await self.send(message.make_reply()) if left[0] > 0 else done.set()
+
+        agents, behaviours = [Agent(f"{name}@localhost", "") for name in "ab"], [Echo(), Echo()]
+        for agent, behaviour in zip(agents, behaviours, strict=True):
+            agent.loop = asyncio.get_running_loop()
+            agent._alive.set()
+            agent.add_behaviour(behaviour)
+        start = time.perf_counter()
+        await behaviours[0].send(Message(to="b@localhost", body="ping"))
+        await done.wait()
+        return messages / (time.perf_counter() - start)
+
+    return asyncio.run(main())
+
+
+def mango_rate(messages: int, file: str) -> float:
+    """Request and reply inside one mango container, with each message logged to a file."""
+    import logging
+
+    import mango
+
+    log = logging.getLogger("messages")
+    log.addHandler(logging.FileHandler(file))
+    log.setLevel(logging.INFO)
+
+    async def main() -> float:
+        done, left = asyncio.Event(), [messages]
+
+        class Echo(mango.Agent):
+            def handle_message(self, content: Any, meta: Any) -> None:
+                log.info(json.dumps({"content": content, **meta}, default=str))
+                left[0] -= 1
+                self.schedule_instant_message(content, mango.sender_addr(meta)) if left[
+                    0
+                ] > 0 else done.set()
+
+        container = mango.create_ec_container()
+        first, second = container.register(Echo()), container.register(Echo())
+        async with mango.activate(container):
+            start = time.perf_counter()
+            await first.send_message("ping", second.addr)
+            await done.wait()
+            return messages / (time.perf_counter() - start)
+
+    return asyncio.run(main())
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2])
+    tables = {
+        file.stem: pd.read_csv(file, dtype={"user": str, "item": str})
+        for file in folder.glob("*.csv")
+    }
+    result = globals()[sys.argv[1]](**json.loads((folder / "given.json").read_text()), **tables)
+    (folder / "result.json").write_text(json.dumps(result))
