@@ -50,20 +50,27 @@ def import_(
     """
     if not (ratings or items or trust):
         raise InputError("Name something to import: a ratings file, --items FILE or --trust FILE.")
-    with world(db, changes, scripts, "create") as sim, progress("Importing", unknown=True):
-        from ..storage.reader import Options
+    # An existing world's settings change only once the files have been read.
+    at_once = None if db.exists() else changes
+    with world(db, at_once, scripts, "create") as sim, progress("Importing", unknown=True):
+        from ..storage.grid import NoHeader, Options
         from ..storage.tables import read_places, read_ratings, read_statements
 
-        settings = sim.settings.changed(given(scale=scale))
+        settings = sim.settings.changed(pairs(changes, "--set") | given(scale=scale))
         later = Options(domain=domain, encoding=encoding, dates=dates, decimal=decimal)
         first = replace(later, columns=columns, rename=pairs(rename, "--map"), sheet=sheet)
-        tags = context.split(",") if context else ()
-        summary = sim.import_rows(
-            ratings and read_ratings(ratings, settings.scale, settings.timezone, first, tags),
-            items and read_places(items, later if ratings else first, cost_for),
-            trust and read_statements(trust, later if ratings or items else first),
-            settings.scale,
-        )
+        tags = [name.strip() for name in context.split(",") if name.strip()]
+        rated = ratings and read_ratings(ratings, settings.scale, settings.timezone, first, tags)
+        try:
+            places = items and read_places(items, later if ratings else first, cost_for)
+            stated = trust and read_statements(trust, later if ratings or items else first)
+        except NoHeader as error:
+            if not (ratings or (items and trust)):
+                raise
+            advice = "Those options describe only the first file, so import this one by itself."
+            raise InputError(f"{error} {advice}") from None
+        sim.configure(**pairs(changes, "--set"))
+        summary = sim.import_rows(rated, places, stated, settings.scale)
     _say(summary)
 
 

@@ -138,9 +138,9 @@ def diff(
     ] = 3,
 ) -> None:
     """Show where two runs part, and how their lists differ. Exit status 1 means that they do."""
-    from ..inspector import diff as comparison
+    from ..inspector import comparing
 
-    found = comparison.diff(a, b, n)
+    found = comparing.diff(a, b, n)
     notice(f"A is {a}, and B is {b}.")
-    show(comparison.report(found))
+    show(comparing.report(found))
     raise Exit(0 if found.same else 1)

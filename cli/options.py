@@ -83,7 +83,10 @@ Map = Annotated[
 Encoding = Annotated[
     str, option("--encoding", help="The text encoding. Default: UTF-8.", metavar="NAME")
 ]
-Dates = Annotated[Literal["dmy", "mdy"] | None, option("--dates", help="How to read 01/02/2025.")]
+Dates = Annotated[
+    Literal["dmy", "mdy", "serial", "unix"] | None,
+    option("--dates", help="How to read 01/02/2025, or 45673: a spreadsheet's day, or seconds."),
+]
 Sheet = Annotated[str | None, option("--sheet", help="The sheet of a workbook.", metavar="NAME")]
 Scale = Annotated[
     tuple[float, float] | None,

@@ -11,12 +11,21 @@ _RANGE = re.compile(rf"(?<![\d:\[]){_TIME}\s*(?:-|–|—|to)\s*{_TIME}(?![\d:])
 _DAY = re.compile(
     r"\b(mo|tu|we|th|fr|sa|su)(?:n|es?|d|dnes|u|urs?|i|t|tur)?(?:days?)?\b", re.IGNORECASE
 )
+_DAYS = r"(?:Mo|Tu|We|Th|Fr|Sa|Su)(?:\s*[-,]\s*(?:Mo|Tu|We|Th|Fr|Sa|Su))*"
+_WORDS = {
+    r"(12\s*)?\bnoon\b": "12pm",
+    r"(12\s*)?\bmidnight\b": "12am",
+    r"^open\s+|\b(daily|every day)\b:?": "",
+    r"\b24\s*(hours|hrs|h)\b": "00:00-24:00",
+}
 
 
 def _clock_range(match: re.Match[str]) -> str:
     first, first_minute, first_half, last, last_minute, last_half = match.groups()
 
     def hour(text: str, half: str | None) -> int:
+        if half and int(text) > 12:
+            raise ValueError("has am or pm with an hour above 12")
         return int(text) % 12 + 12 * (half.lower() == "p") if half else int(text)
 
     opens, closes = hour(first, first_half), hour(last, last_half)
@@ -31,10 +40,16 @@ def _clock_range(match: re.Match[str]) -> str:
 def to_osm(text: str) -> str:
     """The hours in OpenStreetMap's syntax. Raises ValueError if they cannot be read."""
     osm = text.strip().rstrip(";")
+    for words, meaning in _WORDS.items():
+        osm = re.sub(words, meaning, osm, flags=re.IGNORECASE).strip()
     # A range of days of the month (Dec 24-26) looks like a plain range of hours.
     if not re.search(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|week)\b", osm):
         osm = _RANGE.sub(_clock_range, osm)
     osm = _DAY.sub(lambda day: day[1].title(), osm)
+    osm = re.sub(rf"({_DAYS})\s*(?:–|—|to)\s*(?={_DAYS})", r"\1-", osm)
+    osm = re.sub(rf"({_DAYS}):", r"\1", osm)
+    osm = re.sub(rf"[Cc]losed (?:on )?({_DAYS})$", r"\1 off", osm)
+    osm = re.sub(rf"(?<=\d),\s*({_DAYS}) (?:[Cc]losed|off)", r"; \1 off", osm)
     # In OpenStreetMap a rule after ';' overrides the one before, but plain ranges are meant to add.
     osm = re.sub(r"(?<=\d)\s*[;,]\s*(?=\d\d:)", ",", osm)
     if not validate(osm):

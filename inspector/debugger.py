@@ -25,6 +25,7 @@ from ..domains.records import pack
 from ..scenarios import Simulation
 from ..scenarios.explaining import Explaining, explain_next
 from ..scenarios.timeline import Timeline
+from ..scenarios.vetting import vetted
 from ..storage import schema
 from ..storage.repository import Repository
 from . import points
@@ -498,5 +499,5 @@ class Debugger:
                 sim.label_simulated()
             for _, event in self.timeline.events():
                 with sim.run.change():
-                    sim.run.repeat(record.with_rows(event))
+                    sim.run.repeat(vetted(event, record, sim.system))
             sim.settle()

@@ -22,8 +22,8 @@ def comma_separated(log: Log, rows: Iterable[Any]) -> Iterator[str]:
     yield ",".join(messages.columns.keys()) + "\n"
     for row in rows:
         values = (log.as_dict(row) | {"content": row.content}).values()
-        csv.writer(line := io.StringIO(), lineterminator="\n").writerow(map(guarded, values))
-        yield line.getvalue()
+        csv.writer(line := io.StringIO()).writerow(map(guarded, values))
+        yield line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def mermaid(log: Log, rows: Iterable[Any]) -> Iterator[str]:

@@ -52,13 +52,18 @@ def import_places(run: Run, rows: Rows, summary: ImportSummary) -> None:
     """A fact that the table has no column for stays as it was."""
     frame, domains = rows.frame.copy(), run.system.world.domains
     known = [
-        domains[domain].place(domains[domain].items.find(item)) if domain in domains else Place()
-        for domain, item in zip(frame["domain"], frame["item"], strict=True)
+        domain.catalogue.places.get(domain.items.find(item)) if domain else None
+        for domain, item in zip(map(domains.get, frame["domain"]), frame["item"], strict=True)
     ]
     for at, name in enumerate(Place._fields):
         if name not in frame:
-            values = [place[at] for place in known]
+            values = [(place or Place())[at] for place in known]
             frame[name] = values if Place()[at] == "" else np.array(values, float)
+    facts = frame[list(Place._fields)].astype(object)
+    wanted = list(facts.where(facts.notna(), None).itertuples(index=False, name=None))
+    if known and wanted == known:
+        summary.lines.append(f"Nothing changed: the catalogue has these {len(frame):,} already.")
+        return
     if len(frame):
         run.happen("import", _about(rows, "items"), frame)
     summary.items = len(frame)

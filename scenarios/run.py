@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,24 +15,15 @@ from ..agents.sniffer import log_row
 from ..agents.system import System
 from ..domains.errors import AgentWarning, InputError
 from ..domains.events import Event, summary
-from ..domains.settings import Settings
 from ..storage import schema
+from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 from ..storage.saved import SavedList
 from ..storage.snapshots import SECONDS_APART, Snapshot, load_snapshot
+from .vetting import system_at, vetted
 
 _COMMIT_SECONDS = 0.25
 """Rows that need not be durable at once wait no longer than this in a busy run."""
-
-
-def system_at(
-    repository: Repository, snapshot: Snapshot | None, plugins: Mapping[str, type[Agent]]
-) -> System:
-    """The system as a snapshot has it or, without one, as the run began."""
-    if snapshot:
-        return System.restored(snapshot.state, plugins)
-    start = repository.fact("start")
-    return System(Settings(**start["settings"]), start["seed"], start["time"], plugins)
 
 
 class Run:
@@ -75,15 +66,16 @@ class Run:
         replay = system is None
         if system is None:
             snapshot = load_snapshot(repository.database.connection)
-            system = system_at(repository, snapshot, self.plugins)
+            system = system_at(repository, snapshot and snapshot.state, self.plugins)
             self._saved_at = snapshot[:2] if snapshot else (0, 0)
         self._system, platform = system, system.platform
         platform.sniffer, platform.outcomes = self._sniff, self._hear
         if replay:
-            events = map(repository.with_rows, repository.events(after=platform.last_event))
+            events = repository.events(after=platform.last_event)
             try:
-                for _ in system.replay(events):
-                    pass
+                with well_formed():
+                    for _ in system.replay(vetted(event, repository, system) for event in events):
+                        pass
             except BaseException:
                 self._forget()
                 raise

@@ -15,10 +15,11 @@ from ..agents.system import System
 from ..domains.errors import InputError
 from ..domains.events import Event
 from ..storage import schema
+from ..storage.arrays import well_formed
 from ..storage.log import Log
 from ..storage.repository import Repository
-from ..storage.snapshots import Snapshot, load_snapshot
-from .run import system_at
+from ..storage.snapshots import load_snapshot
+from .vetting import system_at, vetted
 
 Cursor = tuple[int, int]
 """The last recorded event that has been applied, and how many what-ifs after it."""
@@ -111,7 +112,8 @@ class Timeline:
         began = time.perf_counter()
         while self._upcoming and self.system.is_time_for(self._upcoming[1]):
             self._cursor, event = self._upcoming
-            self.system.apply(self.repository.with_rows(event))
+            with well_formed():
+                self.system.apply(vetted(event, self.repository, self.system))
             self._upcoming = next(self._events, None)
         self._work += time.perf_counter() - began
 
@@ -155,18 +157,15 @@ class Timeline:
             if s.seq < seq and s.seq <= self.recorded and s.event <= unchanged
         ]
         # Loading a snapshot costs as much as a few hundred messages.
-        if usable and usable[-1].seq > max(here, point.seq if point else -1) + 300 * (
-            here >= 0 or bool(point)
-        ):
+        nearest = max(here, point.seq if point else -1)
+        if usable and (nearest < 0 or usable[-1].seq > nearest + 300):
             snapshot = load_snapshot(self.repository.database.connection, usable[-1].id)
             assert snapshot
             point = Checkpoint(snapshot.seq, (snapshot.event, 0), snapshot.state)
             self._checkpoints = sorted([*self._checkpoints, point], key=lambda p: p.seq)
         if here < 0 or (point and point.seq > here + 100):
-            start = point and Snapshot(0, point.seq, point.state)
-            self._resume(
-                system_at(self.repository, start, self.plugins), point.cursor if point else (0, 0)
-            )
+            system = system_at(self.repository, point and point.state, self.plugins)
+            self._resume(system, point.cursor if point else (0, 0))
         while self.seq < seq and self.step():
             pass
 

@@ -2,10 +2,27 @@
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+
+from ..domains.errors import InputError
+
+
+@contextmanager
+def well_formed() -> Iterator[None]:
+    """Inside, stored values are taken apart. If they lack the shape for it, the file is blamed."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise InputError(
+            "The database is damaged, or was written by other code "
+            f"({type(error).__name__}: {error})."
+        ) from error
 
 
 def _inline(array: np.ndarray) -> str:
@@ -26,6 +43,9 @@ def from_json(text: str, fetch: Callable[[str], bytes] = b64decode) -> Any:
         if "$array" not in part:
             return part
         dtype, shape = part["as"]
+        if np.dtype(dtype).kind not in "biuf":
+            raise ValueError(f"an array holds {dtype}")
         return np.frombuffer(fetch(part["$array"]), dtype).reshape(shape).copy()
 
-    return json.loads(text, object_hook=array) if '"$array"' in text else json.loads(text)
+    with well_formed():
+        return json.loads(text, object_hook=array) if '"$array"' in text else json.loads(text)

@@ -13,6 +13,9 @@ from ..domains.errors import InputError
 from .schema import APPLICATION_ID, REVISION, metadata
 
 WRITER_WAIT_SECONDS = 10
+MIGRATIONS = Path(__file__).with_name("migrations")
+_CHECKED_BYTES = 30_000_000
+"""A writer first checks a file up to this size for damage, which takes up to 0.1 s."""
 
 _CAUSES = {
     "SQLITE_NOTADB": "is not a tourtrust database",
@@ -25,6 +28,15 @@ _CAUSES = {
 }
 
 
+def _explain(error: BaseException, name: object) -> None:
+    """Raise an InputError in place of an error that is the file's or the disk's fault."""
+    code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    if code in _CAUSES:
+        raise InputError(f"{name} {_CAUSES[code]}.") from None
+    if isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode"):
+        raise InputError(f"{name} is damaged.") from None
+
+
 def _engine(address: str, name: str, *pragmas: str) -> Engine:
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -34,15 +46,10 @@ def _engine(address: str, name: str, *pragmas: str) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
-    def explain(error: BaseException) -> None:
-        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-        if code in _CAUSES:
-            raise InputError(f"{name} {_CAUSES[code]}.")
-
     engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool)
     # The driver would start transactions only for writes; readers need a steady view too.
     event.listen(engine, "begin", lambda c: c.connection.cursor().execute("BEGIN"))
-    event.listen(engine, "handle_error", lambda context: explain(context.original_exception))
+    event.listen(engine, "handle_error", lambda at: _explain(at.original_exception, name))
     return engine
 
 
@@ -51,8 +58,7 @@ def migrate(connection: Connection) -> None:
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    folder = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", folder.replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
 
 
@@ -64,12 +70,21 @@ class Database:
         self.write = write
         self._lock: FileLock | None = None
         self._engine: Engine | None = None
+        self._new = False
         try:
-            self._connect()
-            self._check()
+            with self.explained():
+                self._connect()
+                self._check()
         except BaseException:
-            self.close()
+            self._abandon()
             raise
+
+    def _abandon(self) -> None:
+        """Close after a failure, and leave no half-made file behind."""
+        self._disconnect()
+        for suffix in ("", "-wal", "-shm") if self._new else ():
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        self.close()
 
     def _connect(self) -> None:
         path, pragmas = self.path, ["synchronous=FULL" if self.write else "query_only=ON"]
@@ -91,6 +106,7 @@ class Database:
             address = real.as_uri() + ("?immutable=1" if frozen else "")
             if self.write:
                 self._take_lock(real)
+                self._new = not real.exists()
         self._engine = _engine(address, str(path or "The database"), *pragmas)
         self.connection = self._engine.connect()
 
@@ -115,11 +131,33 @@ class Database:
             self._create()
         elif sql("PRAGMA application_id").scalar() != APPLICATION_ID:
             raise InputError(f"{self.path} is not a tourtrust database.")
-        elif (found := sql("SELECT version_num FROM alembic_version").scalar_one()) > REVISION:
-            raise InputError(f"{self.path} was written by a newer tourtrust. Upgrade to open it.")
-        elif found < REVISION:
-            self._upgrade()
+        else:
+            self._check_ours()
         self.connection.commit()
+
+    def _check_ours(self) -> None:
+        sql, damaged = self.connection.exec_driver_sql, f"{self.path} is damaged"
+        # A trigger, or a view in a table's place, would be someone else's code.
+        stored = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE TABLE%'"
+        tables = set(sql(stored).scalars())
+        found = "alembic_version" in tables and sql("SELECT * FROM alembic_version").scalar()
+        if not (isinstance(found, str) and found.isdigit()):
+            raise InputError(f"{damaged}: it does not say which version wrote it.")
+        if found > REVISION:
+            raise InputError(f"{self.path} was written by a newer tourtrust. Upgrade to open it.")
+        if self.write and sql("SELECT 1 FROM sqlite_master WHERE type = 'trigger'").first():
+            raise InputError(f"{self.path} holds an SQL trigger, so it can only be read.")
+        small = self.write and self.path and self.path.stat().st_size <= _CHECKED_BYTES
+        if small and sql("PRAGMA quick_check(1)").scalar() != "ok":
+            raise InputError(f"{damaged}.")
+        if found < REVISION:
+            self._upgrade()
+            sql = self.connection.exec_driver_sql
+            tables = set(sql(stored).scalars())
+        for name, table in metadata.tables.items():
+            columns = sql("SELECT name FROM pragma_table_info(?)", (name,)).scalars().all()
+            if name not in tables or columns != table.columns.keys():
+                raise InputError(f"{damaged}: the table {name} is missing or altered.")
 
     def _create(self) -> None:
         self.connection.rollback()
@@ -145,6 +183,15 @@ class Database:
         return self.connection.connection.driver_connection  # pyright: ignore[reportReturnType]
 
     @contextmanager
+    def explained(self) -> Iterator[None]:
+        """For work on the driver itself, whose errors the engine does not see."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            _explain(error, self.path or "The database")
+            raise
+
+    @contextmanager
     def transaction(self) -> Iterator[Connection]:
         try:
             yield self.connection
@@ -158,18 +205,26 @@ class Database:
         self.connection.rollback()
 
     def copy_to(self, path: str | Path | None) -> "Database":
-        if path is not None and Path(path).exists():
+        if path is not None and Path(path).expanduser().exists():
             raise InputError(f"{path} already exists. Choose another name.")
         copy = Database(path)
-        self.driver.backup(copy.driver)
+        try:
+            with copy.explained():
+                self.driver.backup(copy.driver)
+        except BaseException:
+            copy._abandon()
+            raise
         return copy
 
-    def close(self) -> None:
+    def _disconnect(self) -> None:
         if self._engine:
             if hasattr(self, "connection"):
                 self.connection.close()
             self._engine.dispose()
             self._engine = None
+
+    def close(self) -> None:
+        self._disconnect()
         if self._lock:
             _OPEN_HERE.discard(Path(self._lock.lock_file.removesuffix(".lock")))
             with suppress(OSError):  # filelock notices if its file is removed while it waits

@@ -39,7 +39,11 @@ class Repository:
         self.database = database
         self.waiting: defaultdict[Table, list[Row]] = defaultdict(list)
         self._frames: list[tuple[Table, pd.DataFrame]] = []
-        self._latest_rating: int = self.fact("latest rating") or 0
+        try:
+            self._latest_rating: int = self.fact("latest rating") or 0
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
     def read(cls, path: str | Path) -> "Repository":
@@ -111,14 +115,15 @@ class Repository:
         columns = list(result.keys())
         # In parts, because a million rows as tuples take ten times the memory of their frame.
         parts = iter(lambda: result.cursor.fetchmany(100_000), [])
-        frames = [pd.DataFrame.from_records(rows, columns=columns) for rows in parts]
+        with self.database.explained():
+            frames = [pd.DataFrame.from_records(rows, columns=columns) for rows in parts]
         result.close()
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=columns)
 
     def fact(self, name: str) -> Any:
         facts = schema.facts.c
         value = self.execute(select(facts.value).where(facts.name == name)).scalar()
-        return None if value is None else json.loads(value)
+        return None if value is None else from_json(value)
 
     def highest(self, column: Any) -> int:
         return self.execute(select(func.max(column))).scalar() or 0

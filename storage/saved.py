@@ -1,5 +1,6 @@
 """Saved lists, each with the terms that explain it."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from sqlalchemy import select
 
 from ..domains.answer import Answer
 from ..domains.terms import Terms
+from .arrays import well_formed
 from .repository import Repository, Row
 from .schema import recommendations
 
@@ -34,8 +36,12 @@ class SavedList(NamedTuple):
         )  # fmt: skip
 
 
+@well_formed()
 def _saved(row: Any) -> SavedList:
     terms = orjson.loads(row.terms)
+    # These become format strings, whose fields could otherwise reach into attributes.
+    if any(re.search(r"\{(?!\w+\})", source) for source in terms["sources"]):
+        raise ValueError("a term's source has a field that is not a plain name")
     table = np.frombuffer(row.term_table, "<f8").reshape(terms["table"])
     tuples = {name: tuple(value) for name, value in terms.items() if isinstance(value, list)}
     terms = Terms(**terms | tuples | {"table": table})

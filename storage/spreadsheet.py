@@ -1,5 +1,6 @@
 """CSV that is safe to open in a spreadsheet, and that reads back to the same ids."""
 
+import csv
 import re
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -21,11 +22,15 @@ def unguarded(cell: str) -> str:
 
 def write_csv(frame: "pd.DataFrame", target: IO[str] | str | Path) -> None:
     """Write a table at full precision, with 1 and 0 for true and false."""
-    safe = frame.copy(deep=False)
+    safe, quoting = frame.copy(deep=False), csv.QUOTE_MINIMAL
     for name, cells in frame.items():
         if cells.dtype.kind == "b":
             safe[name] = cells.astype(int)
-        elif cells.dtype.kind == "O" and any(guarded(c) is not c for c in cells.unique().tolist()):
-            safe[name] = cells.astype(object).map(guarded)
+        elif cells.dtype.kind == "O":
+            texts = [cell for cell in cells.unique().tolist() if isinstance(cell, str)]
+            if any(guarded(text) is not text for text in texts):
+                safe[name] = cells.astype(object).map(guarded)
+            if any("\r" in text for text in texts):  # Python before 3.13 would leave it unquoted
+                quoting = csv.QUOTE_ALL
     header = [guarded(str(name)) for name in frame.columns]
-    safe.to_csv(target, index=False, header=header, lineterminator="\n")
+    safe.to_csv(target, index=False, header=header, lineterminator="\n", quoting=quoting)

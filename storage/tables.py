@@ -16,6 +16,7 @@ from ..domains.names import as_id
 from ..domains.scale import WORDS, Scale
 from . import cells
 from .reader import Layout, Options, Source, Table, read_table
+from .times import times
 
 _USER = ("user id", "uid", "user name", "tourist", "customer", "customer id", "reviewer id")
 _ITEM = (
@@ -80,8 +81,7 @@ def _constant(text: str, rows: int) -> pd.Categorical:
 
 def _rows(table: Table, columns: dict[str, Any] | pd.DataFrame, notes: Sequence[str] = ()) -> Rows:
     table.finish()
-    unused = [f"Columns not used: {', '.join(table.ignored)}."] if table.ignored else []
-    return Rows(pd.DataFrame(columns), table.name, [*notes, *unused])
+    return Rows(pd.DataFrame(columns), table.name, [*notes, *table.notes])
 
 
 def as_rating(cell: Any, scale: Scale, words: bool = True) -> float:
@@ -107,14 +107,15 @@ def read_ratings(
 
     The `context` columns are added to the tags as name=value, and the `extra` ones kept as text.
     """
-    more = {name: () for name in (*context, *extra) if name not in RATINGS.optional}
+    known = {**RATINGS.required, **RATINGS.optional}
+    more = {name: known.get(name, ()) for name in (*context, *extra)}
     table = read_table(source, replace(RATINGS, required={**RATINGS.required, **more}), options)
     columns, rows = _keys(table, "user", "domain", "item"), len(table.lines)
     written = {str(cell).strip().lower() for cell in table.columns["rating"].unique()}
     words = not any(re.search(r"\d", cell) for cell in written)
     columns["rating"] = cells.numbers(table, "rating", lambda c: as_rating(c, scale, words))
     timed = "time" in table.columns
-    columns["time"] = cells.times(table, "time", zone) if timed else np.full(rows, np.nan)
+    columns["time"] = times(table, zone) if timed else np.full(rows, np.nan)
     tags = cells.texts(table, "tags", as_tags) if "tags" in table.columns else _constant("", rows)
     for name in context:
         values = cells.texts(
@@ -137,9 +138,8 @@ def read_statements(source: Source, options: Options) -> Rows:
     table = read_table(source, STATEMENTS, options)
 
     def weight(cell: Any) -> float:
-        value = {"trust": 1.0, "distrust": -1.0}.get(str(cell).strip().lower()) or cells.number(
-            cell
-        )
+        word = {"trust": 1.0, "distrust": -1.0}.get(str(cell).strip().lower())
+        value = word or cells.number(cell)
         if abs(value) > 1:
             raise ValueError("is not between -1 (distrust) and 1 (trust)")
         return value

@@ -111,3 +111,41 @@ def test_a_mistyped_name_gets_the_near_match(sim):
         with pytest.raises(InputError, match=f"Did you mean {match}"):
             call()
     assert len(sim.recommend("asha", "restaurant")) == 10
+
+
+def test_no_method_predicts_beyond_the_scale_or_lets_a_user_vote_for_themselves():
+    sim = world("a x 5, a y 3, a w 4, b x 3, b y 1, b w 2, b z 5")
+    for method in METHODS:
+        assert sim.estimate("a", "d", "z", method)[0] <= 5
+        assert "a" not in {term.user for term in sim.explain("a", "d", "x", method).terms}
+
+
+@pytest.mark.parametrize(
+    ("hours", "at", "note"),
+    [
+        ("18:00-02:00", "2025-01-07T01:00", ()),
+        ("18:00-02:00", "2025-01-07T03:00", None),
+        ("6pm to 2am", "2025-01-07T01:00", ()),
+        ("24/7", "2025-01-07T04:00", ()),
+        ("09:00-17:00; Mo off", "2025-01-06T12:00", None),
+        ("09:00-17:00; Mo off", "2025-01-07T12:00", ()),
+        ("Tue-Sun 9am-5pm", "2025-01-06T12:00", None),
+        ("9am-5pm; closed on Mondays", "2025-01-06T12:00", None),
+        ("9am-5pm, Monday closed", "2025-01-07T12:00", ()),
+        ("Mon to Fri: 12 noon - midnight", "2025-01-07T23:00", ()),
+        ("Daily 11-3pm; 7-11pm", "2025-01-07T12:00", ()),
+        ("Open 24 hours", "2025-01-07T04:00", ()),
+        ("", "2025-01-06T12:00", ("hours",)),
+    ],
+)
+def test_opening_hours(hours, at, note):
+    """`note` is what the list says is unknown, or None if the place is filtered out."""
+    sim = world("a x 3")
+    sim.add_item("d", "z", hours=hours)
+    assert {pick.item: pick.unknown for pick in sim.recommend("a", "d", at=at)}.get("z") == note
+
+
+@pytest.mark.parametrize("hours", ["9-5", "whenever", "13pm-14pm"])
+def test_hours_are_never_guessed(hours):
+    with pytest.raises(InputError, match=f"hours '{hours}'"):
+        Simulation().add_item("d", "z", hours=hours)

@@ -100,6 +100,13 @@ def _voters(run: Repository, conversation: int) -> tuple[list[tuple[str, float]]
     return [(pick.item, pick.prediction) for pick in saved.answer], voters
 
 
+def _raw(run: Repository, result: Any) -> Iterator[tuple[Any, ...]]:
+    """The driver's own rows, which come several times faster."""
+    with run.database.explained():
+        while rows := result.cursor.fetchmany(1000):
+            yield from rows
+
+
 def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
     """Compare two runs by who said what, in order. The times of the messages do not count."""
     with Repository.read(a) as first, Repository.read(b) as second:
@@ -111,9 +118,10 @@ def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
             m.seq
         )
         results = [run.execute(query) for run in runs]
-        for ours, theirs in zip_longest(*(result.cursor for result in results)):
+        for ours, theirs in zip_longest(*map(_raw, runs, results)):
             if ours != theirs:
-                found.parting = tuple(Log(run).message(found.same_messages + 1) for run in runs)  # pyright: ignore
+                one, two = (Log(run).message(found.same_messages + 1) for run in runs)
+                found.parting = one, two
                 break
             found.same_messages += 1
         for result in results:
