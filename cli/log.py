@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -69,7 +70,7 @@ def log(
     Filters combine. Repeat one to accept any of its values, use * and ? in names, and negate any
     with --not-, as in --not-agent 'clock'.
     """
-    from ..inspector import log_views
+    from ..inspector import log_views, text
     from ..inspector.exports import EXPORTS
     from ..storage.log import Log
     from ..storage.repository import Repository
@@ -97,15 +98,16 @@ def log(
         else:
             rows = chain([head], rows)
         if form:
-            return _print(EXPORTS[form](log, rows), follow)
+            pieces = EXPORTS[form](log, rows)
+            return _print(map(text.lines, pieces) if sys.stdout.isatty() else pieces, follow)
         if view == "diagram":
             return show(log_views.diagram(log, rows))
         if view == "totals":
             return show(log_views.totals(log, where))
         if view == "conversations":
-            return _print(log_views.conversation_lines(log, where, first, last), page=True)
+            return _page(log_views.conversation_lines(log, where, first, last))
         lines = log_views.message_lines(log, rows, events=not (filters or failures))
-        return _print(lines, follow, page=not (follow or last or first))
+        return _print(_for_screen(lines), follow) if follow or last or first else _page(lines)
 
 
 def _following(log: "Log", where: Any, rows: list[Any]) -> Iterator[Any]:
@@ -122,22 +124,36 @@ def _following(log: "Log", where: Any, rows: list[Any]) -> Iterator[Any]:
         rows = list(log.rows(where & (messages.c.seq > seen)))
 
 
-def _print(pieces: Iterable[str], flush: bool = False, page: bool = False) -> None:
-    if not sys.stdout.isatty() or "NO_COLOR" in os.environ:
-        pieces = (re.sub(r"\x1b\[[\d;]*m", "", piece) for piece in pieces)
-    pager = shlex.split(os.environ.get("PAGER", "less"))
-    if not (page and sys.stdout.isatty() and pager and shutil.which(pager[0])):
-        for piece in pieces:
-            print(piece, end="", flush=flush)
-        return
-    # The pager pulls lines as it needs them, so the first page comes at once from any log.
-    process = subprocess.Popen(
-        pager, stdin=subprocess.PIPE, encoding="utf-8", env={"LESS": "FRX", **os.environ}
-    )
+def _for_screen(lines: Iterable[str]) -> Iterable[str]:
+    if sys.stdout.isatty() and "NO_COLOR" not in os.environ:
+        return lines
+    return (re.sub(r"\x1b\[[\d;]*m", "", line) for line in lines)
+
+
+def _print(pieces: Iterable[str], flush: bool = False) -> None:
+    for piece in pieces:
+        print(piece, end="", flush=flush)
+
+
+def _page(lines: Iterable[str]) -> None:
+    """The pager pulls lines as it needs them, so the first page comes at once from any log."""
+    pager, lines = shlex.split(os.environ.get("PAGER", "less")), _for_screen(lines)
+    if not (sys.stdout.isatty() and pager and shutil.which(pager[0])):
+        return _print(lines)
+    # Line by line, or the matches of a rare filter would wait for a buffer to fill.
+    options: dict[str, Any] = {"encoding": "utf-8", "bufsize": 1, "stdin": subprocess.PIPE}
+    process = subprocess.Popen(pager, env={"LESS": "FRX", **os.environ}, **options)
     assert process.stdin
-    with suppress(BrokenPipeError, KeyboardInterrupt), process.stdin as stdin:
-        stdin.writelines(pieces)
-    process.wait()
+    # Ctrl-C belongs to the pager, which must have ended before the shell gets the terminal back.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with suppress(BrokenPipeError), process.stdin as stdin:
+            for line in lines:
+                stdin.write(line)
+    finally:
+        process.wait()
+        signal.signal(signal.SIGINT, handler)
+    return None
 
 
 def _with_filters() -> inspect.Signature:

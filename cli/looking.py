@@ -60,7 +60,8 @@ def debug(
         "at_end": bool(user),
         "plugins": o.plugins(scripts),
     }
-    if scenario and not scenario.endswith(".db"):
+    recorded = scenario and (scenario.endswith(".db") or Path(scenario).is_file())
+    if scenario and (scenario.endswith(".py") or not recorded):
         o.trace_into(scenario)
         with progress("Running") as report:
 
@@ -119,10 +120,13 @@ def explain(
             pair = sim.explain_pair(user, domain, other)
         return show_json(pair.to_dict()) if as_json else print(lines(pair))
     why = None
+    if conversation and changes:
+        raise InputError(
+            f"To change a past setting, use `set` in: debug --conversation {conversation}"
+        )
     if conversation and not (method or context):
-        with Repository.read(
-            db
-        ) as repository:  # needs no agent, so works whatever code made the run
+        # This needs no agent, so it works whatever code made the run.
+        with Repository.read(db) as repository:
             why = explain_listed(repository, conversation, user, domain, item)
     if why is None:
         with world(db, changes, scripts, "read") as sim:

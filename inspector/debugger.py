@@ -247,13 +247,28 @@ class Debugger:
 
         return value
 
+    def _checked(self, name: str, value: str) -> str:
+        """A filter's value, unless it is a slip that could never match."""
+        if name not in points.FILTERS:
+            raise unknown("filter", name, points.FILTERS)
+        log, world, agents = self.timeline.log, self.sim.world, self.sim.system.platform.agents
+        if name == "conversation":
+            log.where(conversation=value)
+            return value.lstrip("#")
+        if name == "performative":
+            if value.lower() not in points.PERFORMATIVES:
+                raise unknown(name, value, points.PERFORMATIVES)
+            return value.lower()
+        present = {"user": world.users, "domain": world.domains, "kind": points.content_kinds()}
+        if value not in present.get(name, agents):
+            log.explain_silence(**{name: [value]})
+        return value
+
     def break_on(
         self, when: str | Callable[[Message], Any] | None = None, **filters: Any
     ) -> Breakpoint:
         """Stop at messages that match the log's filters, and for which `when` holds."""
-        for name in filters:
-            if name not in points.FILTERS:
-                raise unknown("filter", name, points.FILTERS)
+        filters = {name: self._checked(name, str(value)) for name, value in filters.items()}
         words = [f"{name}={value}" for name, value in filters.items()]
         words += [f"if {getattr(when, '__name__', when)}"] if when else []
         condition = self._lenient(when) if isinstance(when, str) else when
@@ -413,8 +428,11 @@ class Debugger:
         if self.message is None and self.seq > self._began:
             self.back()
         request = self.message and self.chain()[0]
-        self.timeline.branch(kind, data, rewind=True)
-        while self.message and not (request and self.message.event == request.event):
+        # Before an import or a join, the user whom the what-if is about may not exist.
+        behind = request and self.timeline.log.event(request.event)
+        rewind = not (behind and behind.kind in ("import", "join"))
+        self.timeline.branch(kind, data, rewind)
+        while rewind and self.message and not (request and self.message.event == request.event):
             self.timeline.step()
         return self.here(f"What if: {summary(kind, data)}")
 

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ..domains.errors import InputError
 from ..storage.log import TOTALS, Condition, Log
+from ..storage.schema import messages
 from .sequence import Diagram, colour, sentence
 from .text import lines, safe, table
 
@@ -38,10 +39,11 @@ def message_lines(log: Log, rows: Iterable[Any], events: bool = False) -> Iterat
     """A line for each message and, with `events`, for the imports, faults and marks among them."""
 
     def timed() -> Iterator[tuple[int, str, str]]:
-        milestones = None
+        milestones, known = deque[Any](), 0
         for row in rows:
-            if milestones is None:
-                milestones = deque(log.milestones(row.seq - 1) if events else ())
+            if events and row.seq > known:  # again and again, while following a run
+                milestones = deque(log.milestones(known or row.seq - 1))
+                known = log.repository.highest(messages.c.seq)
             while milestones and milestones[0].after < row.seq:
                 event = milestones.popleft()
                 yield event.time, " " * 7, _painted(f"{'':>6} ◆ {safe(event.summary)}", "yellow")

@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.platform.message import Content, Message
+from ..agents.platform.message import FAILURE, INFORM, QUERY, REQUEST, Content, Message
 from ..domains.errors import InputError, unknown
 from ..domains.names import Names
 from ..methods.registry import method_named
 from ..methods.weights import Weights
 from ..scenarios.views import Views
 from .sequence import split
+
+PERFORMATIVES = (REQUEST, QUERY, INFORM, FAILURE)
 
 # The same filters as the log's, on a message that has not been logged yet.
 FILTERS: dict[str, Callable[[Message], list[Any]]] = {

@@ -39,7 +39,6 @@ _GROUPS = {
     "What if": "rate set drop alter inject ask fork save",
     "": "help quit",
 }
-_PERFORMATIVES = ("request", "query", "inform", "failure")
 
 
 def _words(text: str, least: int, most: int, usage: str) -> list[str]:
@@ -114,11 +113,11 @@ class Prompt(cmd.Cmd):
             "agent": agents,
             "break": [
                 *agents,
-                *_PERFORMATIVES,
+                *points.PERFORMATIVES,
                 *points.content_kinds(),
                 *(f"{name}=" for name in points.FILTERS),
             ],
-            "inject": [*_PERFORMATIVES, *agents, *points.content_kinds()],
+            "inject": [*points.PERFORMATIVES, *agents, *points.content_kinds()],
             "set": [f"{name}=" for name in Settings.model_fields],
             "explain": items,
             "rate": [*sim.world.users.ids, *sim.domains, *items],
@@ -242,8 +241,8 @@ class Prompt(cmd.Cmd):
         name, equals, value = word.partition("=")
         if equals:
             return name, value
-        if word in _PERFORMATIVES or word in points.content_kinds():
-            return "performative" if word in _PERFORMATIVES else "kind", word
+        if word in points.PERFORMATIVES or word in points.content_kinds():
+            return "performative" if word in points.PERFORMATIVES else "kind", word
         if set(word) & set("*?"):
             return "agent", word
         log = self.debugger.timeline.log

@@ -187,9 +187,7 @@ class Timeline:
             if at <= anchor or events[-1].kind == "query"
         }
         self.leave_record(first)
-        self._checkpoints = [
-            p for p in self._checkpoints if p.cursor <= (anchor, applied) and p.seq < first
-        ]
+        self._checkpoints = [p for p in self._checkpoints if p.cursor <= (anchor, applied)]
         if first == self.seq and not (rewind and message):
             self._resume(self.system, self._cursor)
         else:
@@ -199,6 +197,7 @@ class Timeline:
         """From a message on, follow the code and not the record."""
         self.forked, self.recorded = True, min(self.recorded, seq - 1)
         self._rows = {at: row for at, row in self._rows.items() if at < seq}
+        self._checkpoints = [point for point in self._checkpoints if point.seq < seq]
 
     def _before(self, event_id: int) -> tuple[int, int, int]:
         """The cursor just before an event, and the first message after it."""

@@ -41,6 +41,7 @@ class Repository:
         self._frames: list[tuple[Table, pd.DataFrame]] = []
         try:
             self._latest_rating: int = self.fact("latest rating") or 0
+            self._empty = self.fact("start") is None
         except BaseException:
             self.close()
             raise
@@ -48,7 +49,7 @@ class Repository:
     @classmethod
     def read(cls, path: str | Path) -> "Repository":
         repository = cls(Database(path, write=False))
-        if repository.fact("start") is None:
+        if repository._empty:
             repository.close()
             raise InputError(f"{path} holds no world yet.")
         return repository
