@@ -1,44 +1,23 @@
-"""The debugger's prompt, with pdb's habits."""
+"""The debugger's commands, with pdb's habits."""
 
-import cmd
 import shlex
-import sys
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from platformdirs import user_state_dir
 from rich.pretty import Pretty
 from rich.text import Text
 
 from ..agents.platform.message import Delivery
 from ..agents.sniffer import log_row
-from ..domains.errors import InputError, NoAnswer, unknown
-from ..domains.settings import Settings
-from ..methods.registry import METHODS
+from ..domains.errors import InputError, unknown
 from ..methods.weights import NOBODY
-from ..scenarios.timeline import Departure
 from . import points
-from .debugger import Debugger, Stop
 from .explain import explanation_table
 from .log_views import content_text, one_line
-from .sequence import Diagram
-from .text import answer_table, console, frame_table, lines, safe, table
-
-_SHORT = {
-    "s": "step", "n": "next", "c": "continue", "cont": "continue", "rc": "reverse_continue",
-    "b": "break", "w": "where", "bt": "where", "l": "list", "q": "quit", "exit": "quit",
-    "h": "help", "cl": "clear", "hood": "neighbourhood", "neighborhood": "neighbourhood",
-    "print": "p", "m": "message", "rs": "back", "j": "goto", "EOF": "quit",
-}  # fmt: skip
-_GROUPS = {
-    "Move": "step next continue back reverse_continue goto",
-    "Stop": "break watch clear",
-    "Look": "message list where queue agent neighbourhood answer explain pair p pdb",
-    "What if": "rate set drop alter inject ask fork save",
-    "": "help quit",
-}
+from .sequence import Diagram, split
+from .shell import Shell
+from .stepping import Stop
+from .text import answer_table, frame_table, lines, safe, table
 
 
 def _words(text: str, least: int, most: int, usage: str) -> list[str]:
@@ -57,132 +36,7 @@ def _number(text: str, default: int | None = None) -> int:
     return int(text or default or 0)
 
 
-class Prompt(cmd.Cmd):
-    """The first line of each command's docstring is its usage, and the second its summary."""
-
-    prompt = "(tourtrust) "
-
-    def __init__(self, debugger: Debugger) -> None:
-        super().__init__()
-        self.debugger, self.print = debugger, console().print
-
-    def run(self) -> None:
-        interactive = sys.stdin.isatty() and sys.stdout.isatty()
-        if interactive:
-            self.print(
-                Text("`step` delivers the message in hand. `help` lists the commands.", "dim")
-            )
-        self._show(self.debugger.here())
-        for line in self._typed() if interactive else iter(sys.stdin.readline, ""):
-            if not interactive:
-                if not line.strip() or line.startswith("#"):
-                    continue
-                self.print(Text(self.prompt + safe(line.rstrip())))
-            if self.onecmd(line.strip()):
-                break
-
-    def _typed(self) -> Iterator[str]:
-        from prompt_toolkit import PromptSession
-        from prompt_toolkit.completion import WordCompleter
-        from prompt_toolkit.history import FileHistory, InMemoryHistory
-
-        try:
-            history = FileHistory(Path(user_state_dir("tourtrust", ensure_exists=True), "history"))
-        except OSError:
-            history = InMemoryHistory()
-        completer = WordCompleter(lambda: self.completions(session.default_buffer.text), WORD=True)
-        session: Any = PromptSession(
-            history=history, completer=completer, complete_while_typing=False
-        )
-        while True:
-            try:
-                yield session.prompt(self.prompt)
-            except KeyboardInterrupt:
-                continue
-            except EOFError:
-                return
-
-    def completions(self, line: str) -> list[str]:
-        command, space, _ = line.lstrip().partition(" ")
-        command, sim = _SHORT.get(command, command), self.debugger.sim
-        if not space or command == "help":
-            return [name.replace("_", "-") for names in _GROUPS.values() for name in names.split()]
-        agents = list(sim.system.platform.agents)
-        items = [item for domain in sim.world.domains.values() for item in domain.items.ids]
-        return {
-            "agent": agents,
-            "break": [
-                *agents,
-                *points.PERFORMATIVES,
-                *points.content_kinds(),
-                *(f"{name}=" for name in points.FILTERS),
-            ],
-            "inject": [*points.PERFORMATIVES, *agents, *points.content_kinds()],
-            "set": [f"{name}=" for name in Settings.model_fields],
-            "explain": items,
-            "rate": [*sim.world.users.ids, *sim.domains, *items],
-        }.get(command, ["trust", "distrust", *sim.domains, *METHODS, *sim.world.users.ids])
-
-    def onecmd(self, line: str) -> bool:
-        command, _, rest = (line or self.lastcmd).partition(" ")
-        command = _SHORT.get(command, command).replace("-", "_")
-        if not command:
-            return False
-        self.lastcmd = f"{command} {rest}" if command in _GROUPS["Move"].split() else ""
-        known = [name for names in _GROUPS.values() for name in names.split()]
-        try:
-            if command not in known:
-                raise unknown("command", command, known, "Try `help`.")
-            result = getattr(self, f"do_{command}")(rest.strip())
-        except KeyboardInterrupt:  # it may have come in the middle of a handler
-            self.debugger.timeline.goto(self.debugger.seq, afresh=True)
-            result = self.debugger.here("Interrupted.")
-        except Exception as error:
-            ours = isinstance(error, InputError | NoAnswer)
-            self.print(
-                Text(
-                    lines(f"*** {error}" if ours else f"*** {type(error).__name__}: {error}"), "red"
-                )
-            )
-            result = (
-                self.debugger.here("`fork` goes on with the present code.")
-                if isinstance(error, Departure)
-                else None
-            )
-        if isinstance(result, Stop):
-            self._show(result)
-        return result is True
-
-    def _show(self, stop: Stop) -> None:
-        for reason in stop.reasons:
-            self.print(Text(safe(reason), "yellow"))
-        fork = Text("[fork] " * self.debugger.timeline.forked, "yellow")
-        if stop.row is None:
-            self.print(fork + f"The end, after {stop.seq - 1:,} messages.")
-        else:
-            time = self.debugger.timeline.log.when(stop.row.time)
-            when = f"#{stop.row.conversation} {time:%a %H:%M:%S} "
-            self.print(Text.assemble("> ", fork, (when, "dim"), one_line(stop.row)))
-
-    def do_help(self, arg: str) -> None:
-        """help [COMMAND]
-        List the commands, or explain one."""
-
-        def doc(name: str) -> list[str]:
-            return [line.strip() for line in str(getattr(self, f"do_{name}").__doc__).splitlines()]
-
-        if name := _SHORT.get(arg, arg).replace("-", "_"):
-            if not hasattr(self, f"do_{name}"):
-                raise InputError(f"There is no command {arg!r}.")
-            return self.print(Text("\n".join(doc(name))))
-        rows = [
-            (group * (at == 0), *doc(name)[:2])
-            for group, names in _GROUPS.items()
-            for at, name in enumerate(names.split())
-        ]
-        self.print(table(["", "command", "what it does"], rows))
-        return self.print("An empty line repeats the last move.")
-
+class Prompt(Shell):
     def do_quit(self, _: str) -> bool:
         """q(uit)
         Leave. The recorded run is as it was."""
@@ -245,22 +99,15 @@ class Prompt(cmd.Cmd):
             return "performative" if word in points.PERFORMATIVES else "kind", word
         if set(word) & set("*?"):
             return "agent", word
-        log = self.debugger.timeline.log
-        for name, value in (
-            ("agent", word),
-            ("domain", word),
-            ("user", word),
-            ("agent", f"{word}@*"),
-        ):
-            if any(log.rows(log.where(**{name: value}), first=1)):
-                return name, value
-        if word in self.debugger.sim.world.users:
-            return "user", word
-        raise unknown(
-            "agent, kind, sub-domain or user",
-            word,
-            self.completions("break ") + self.completions("watch "),
-        )
+        agents, domains, users = self._names()
+        roles = {split(agent)[0] for agent in agents}
+        for name, known in (("agent", agents), ("domain", domains), ("user", users)):
+            if word in known:
+                return name, word
+        if word.removeprefix("user:") in users or word in roles:
+            return "agent", word if word.startswith("user:") else f"{word}@*"
+        known = [*agents, *domains, *users, *roles, *points.content_kinds(), *points.PERFORMATIVES]
+        raise unknown("agent, kind, sub-domain or user", word, known)
 
     def do_watch(self, text: str) -> None:
         """watch trust|distrust A B DOMAIN, watch EXPRESSION
@@ -381,6 +228,11 @@ class Prompt(cmd.Cmd):
         Give or retract a rating, and restart this conversation."""
         user, domain, item, rating = _words(text, 4, 4, "rate USER DOMAIN ITEM RATING")
         return self.debugger.rate(user, domain, item, None if rating.lower() == "none" else rating)
+
+    def do_refresh(self, _: str) -> Stop:
+        """refresh
+        Bring the webs of trust up to date, and restart this conversation."""
+        return self.debugger.refresh()
 
     def do_set(self, text: str) -> Stop:
         """set NAME=VALUE ...

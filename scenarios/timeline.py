@@ -25,6 +25,7 @@ Cursor = tuple[int, int]
 """The last recorded event that has been applied, and how many what-ifs after it."""
 
 _CHECKPOINTS = 60
+_NEAR = 200
 
 
 class Departure(InputError):
@@ -140,7 +141,8 @@ class Timeline:
         at = bisect_left(self._checkpoints, seq, key=lambda point: point.seq)
         if at == len(self._checkpoints) or self._checkpoints[at].seq != seq:
             self._checkpoints.insert(at, Checkpoint(seq, self._cursor, self.system.state()))
-            self._cost = time.perf_counter() - began
+            # One slow moment, such as a garbage collection, must not thin out the checkpoints.
+            self._cost = min(time.perf_counter() - began, 1.5 * self._cost or 0.01)
         if len(self._checkpoints) > _CHECKPOINTS:  # the one farthest from here
             self._checkpoints.remove(max(self._checkpoints, key=lambda p: abs(p.seq - seq)))
         self._work = 0.0
@@ -166,8 +168,10 @@ class Timeline:
         if here < 0 or (point and point.seq > here + 100):
             system = system_at(self.repository, point and point.state, self.plugins)
             self._resume(system, point.cursor if point else (0, 0))
+        far = seq - self.seq > 2 * _NEAR
         while self.seq < seq and self.step():
-            pass
+            if far and self.seq == seq - _NEAR:  # so that `back` from the goal is quick
+                self._checkpoint()
 
     def branch(self, kind: str, data: dict[str, Any], rewind: bool = False) -> None:
         """Add an event here or, with `rewind`, just before the event behind the message in hand."""

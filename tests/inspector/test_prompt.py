@@ -53,6 +53,8 @@ def test_next_goes_from_conversation_to_conversation(debug):
         ("query", " query "),
         ("performative=QUERY", " query "),
         ("fay", "fay joins"),
+        ("user:fay", "fay joins"),
+        ("local", "Who rates like ana?"),
         ("restaurant", "ana gives dhaba a 5"),
         ("Rated if rating <= 1", "chen gives inn a 1"),
         ("sender=trust@hotel user=ana if 'chen' in propagated", "(chen 0.81) through them"),
@@ -121,6 +123,7 @@ def test_pdb_stops_in_the_handler_and_changes_nothing(classroom):
         (["rate chen hotel palace 1"], "Recommends haveli"),
         (["rate ana hotel fort none"], "fort"),
         (["step 5", "set trust_threshold=1", "next", "explain palace", "back"], "similarity"),
+        (["rate ben hotel inn 5", "refresh", "next", "hood", "back"], "propagated 0"),
         (["step", "drop"], "Answered without local@hotel"),
         (["b Trusted", "c", "alter propagated=NOBODY", "next", "hood", "back"], "propagated 0"),
         (["inject query local@hotel WhoIsSimilar('ben', 'cf')", "s 3", "queue"], "From 4 ratings"),
@@ -188,3 +191,5 @@ def test_completion(classroom):
         complete = Prompt(debugger).completions
         assert "reverse-continue" in complete("rev")
         assert "trust@hotel" in complete("b tr") and "palace" in complete("explain ")
+        debugger.goto(1)  # before any sub-domain has opened
+        assert "local@hotel" in complete("b lo") and "fay" in complete("watch trust ")

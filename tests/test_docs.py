@@ -1,0 +1,46 @@
+"""The docs run as they are written."""
+
+import json
+import re
+import shlex
+
+import pytest
+from helpers import ROOT, cli
+
+PAGES = ["walkthrough.md", "debugger.md", "log.md"]
+"""Their `python` blocks run in order, in one namespace. So do `$ tourtrust` in `console` blocks."""
+PROMPT = "(tourtrust) "
+
+
+def check_session(block):
+    """Each line that is shown must be printed, in order. `…` stands for any text."""
+    for command, rest in re.findall(r"^\$ tourtrust (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+        shown = [line for line in rest.splitlines() if line.strip()]
+        typed = [line.removeprefix(PROMPT) + "\n" for line in shown if line.startswith(PROMPT)]
+        result = cli(*shlex.split(command, comments=True), stdin="".join(typed))
+        assert result.status in (0, command.startswith("diff")), result.err
+        assert "***" not in result.out, result.out
+        printed = iter(" ".join(line.split()) for line in result.out.splitlines())
+        for line in shown:
+            pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("…"))
+            assert any(re.fullmatch(pattern, one) for one in printed), f"{line}\n{result.out}"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_runs(page):
+    text, names = (ROOT / "docs" / page).read_text("utf-8"), {"__name__": "__main__"}
+    blocks = re.findall(r"^```(python|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert blocks
+    for language, block in blocks:
+        if language == "python":
+            exec(compile(block, page, "exec"), names)
+        else:
+            check_session(block)
+
+
+def test_the_notebook_runs(capsys):
+    names = {}
+    for cell in json.loads((ROOT / "docs/classroom.ipynb").read_text("utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert "ana's trust in ben in hotel: 1 → 0.9" in capsys.readouterr().out
