@@ -23,7 +23,9 @@ from ..scenarios.explaining import explain_next
 from ..scenarios.vetting import vetted
 from ..storage import schema
 from .stages import stages
-from .stepping import Stepper, Stop
+from .stepping import Moment, Stepper, Stop
+
+__all__ = ["Debugger", "Moment", "Stop"]
 
 
 class Debugger(Stepper):

@@ -59,7 +59,7 @@ def ids(table: Table, column: str, default: str | None = None) -> pd.Categorical
         if isinstance(cell, float) and abs(cell) >= 2**53:
             raise ValueError("is a number too long to be exact; store the ids as text")
         try:
-            return as_id(unguarded(cell) if table.separator else cell, column)
+            return as_id(unguarded(str(cell)) if table.separator else cell, column)
         except InputError:
             raise ValueError(f"is not text of at most {MAX_ID_LENGTH} characters") from None
 

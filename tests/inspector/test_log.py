@@ -170,5 +170,6 @@ def test_diff_shows_lists_and_voters(db):
 
 
 def test_diff_in_python_loads_neither_numba_nor_mesa():
-    code = "import sys; from tourtrust.inspector import diff; print({'numba', 'mesa'} & {*sys.modules})"
+    code = "from tourtrust.inspector import diff\n"
+    code += "import sys; print({'numba', 'mesa'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

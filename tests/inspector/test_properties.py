@@ -24,12 +24,12 @@ ACTIONS = st.lists(
 
 def lived(actions):
     sim = example()
-    for kind, *given in actions:
+    for kind, *values in actions:
         if kind == "rate":
-            sim.rate(given[0], "hotel", *given[1:])
+            sim.rate(values[0], "hotel", *values[1:])
         elif kind == "recommend":
             try:
-                sim.recommend(given[0], "hotel", 3, given[1])
+                sim.recommend(values[0], "hotel", 3, values[1])
             except NoAnswer:
                 continue
         elif kind == "advance":
