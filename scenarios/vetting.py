@@ -68,7 +68,7 @@ def _list_length(n: int) -> None:
 
 
 _RULES: dict[str, Callable[[Stored, int], None]] = {
-    "Packed": lambda part, users: _rows(part, users, _MOST_ITEMS),
+    "Packed": lambda part, _: _rows(part, _MOST_ITEMS, _MOST_ITEMS),
     "Graph": lambda part, users: _rows(part, users, len(part["count"])),
     "Weights": _weights,
     "Tick": lambda part, _: _own_method(part["behaviour"]),

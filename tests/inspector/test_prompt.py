@@ -42,8 +42,8 @@ def test_moving(debug):
 
 
 def test_next_goes_from_conversation_to_conversation(debug):
-    outs = debug("next", "next", "next", "next")
-    assert ["fay joins" in outs[1], "Hotel for fay" in outs[2], "The end" in outs[3]] == [True] * 3
+    outs = debug("next", "next", "next", "continue", "back", "next")
+    assert ["fay joins" in outs[1], "Hotel for fay" in outs[2], "The end" in outs[5]] == [True] * 3
 
 
 @pytest.mark.parametrize(
