@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..domains.errors import AgentWarning, InputError, NoAnswer
-from . import data, log, looking, queries, run
+from . import data, evaluate, log, looking, queries, reproduce, run
 from .output import complain, script_error
 
 app = typer.Typer(
@@ -31,14 +31,18 @@ for name, command in {
     "recommend": queries.recommend,
     "predict": queries.predict,
     "saved": queries.saved,
+    "suspects": queries.suspects,
     "export": data.export,
     "settings": data.settings,
     "log": log.log,
     "debug": looking.debug,
     "explain": looking.explain,
     "diff": looking.diff,
+    "evaluate": evaluate.evaluate,
+    "repeat": evaluate.repeat,
 }.items():
     app.command(name)(command)
+app.add_typer(reproduce.app, name="reproduce")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

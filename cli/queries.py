@@ -7,6 +7,7 @@ from typer import Argument
 
 from ..domains.errors import InputError
 from . import options as o
+from .evaluate import Cluster, Jobs
 from .options import given, option, pairs, world
 from .output import notice, progress, show, show_csv, show_json
 
@@ -24,6 +25,9 @@ def recommend(
     within: o.Within = None,
     at: o.At = None,
     budget: o.Budget = None,
+    tags: Annotated[
+        list[str] | None, option("--tag", help="The circumstances: weather=rain.", metavar="TAG")
+    ] = None,
     as_json: o.Json = False,
     queries: Annotated[
         Path | None,
@@ -42,7 +46,7 @@ def recommend(
     scripts: o.Scripts = None,
 ) -> None:
     """Ask the agents for a user's top-n list."""
-    context = given(near=near, within_km=within, at=at, budget=budget)
+    context = given(near=near, within_km=within, at=at, budget=budget, tags=tags or None)
     if (user is None) == (queries is None):
         raise InputError("Name either a user or --for FILE.")
     if queries:
@@ -88,11 +92,16 @@ def predict(
     db: o.AnyDb = None,
     changes: o.SetOnce = None,
     scripts: o.Scripts = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Predict ratings in bulk, as CSV in the same order. Logs nothing."""
+    from ..evaluation import predict
+
     reading = given(domain=domain, columns=columns, encoding=encoding, sheet=sheet)
     with world(db, changes, scripts, "read") as sim, progress("Predicting") as report:
-        predictions = sim.predict(file, method, report, rename=pairs(rename, "--map"), **reading)
+        reading |= given(rename=pairs(rename, "--map"), jobs=jobs, cluster=cluster)
+        predictions = predict(sim, file, method, progress=report, **reading)
     show_csv(predictions)
 
 
@@ -107,3 +116,9 @@ def saved(
     """Print the saved lists as CSV. `current` is 0 once anything has changed since."""
     with world(db, None, scripts, "read") as sim:
         show_csv(sim.saved_lists(user, domain))
+
+
+def suspects(db: o.AnyDb = None, scripts: o.Scripts = None) -> None:
+    """Rank every account by how fake it looks, as CSV. From 0.5 on, `adaptive` ignores it."""
+    with world(db, None, scripts, "read") as sim:
+        show_csv(sim.suspects())
