@@ -71,6 +71,7 @@ class DomainAgent(Agent):
             shared["graphs"] = {
                 name: m.refresh(m, domain, self.settings) for name, m in kept if m.refresh
             }
+            shared["work"] = shared.get("work", 0) + sum(g.work for g in shared["graphs"].values())
             shared["graphs of"] = domain.ratings.version
         return shared["graphs"]
 

@@ -7,6 +7,7 @@ to 9 places, so that equal runs have equal logs on every machine.
 import math
 from collections.abc import Callable
 from dataclasses import is_dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,34 +18,54 @@ from ..domains.context import Context
 from ..domains.matrix import Graph, Packed
 from ..domains.names import Names
 from ..domains.records import field_names
-from ..domains.terms import CONTRIBUTION, KIND, SLOT, USER, Terms
-from ..methods.best import best, in_order
+from ..domains.terms import Terms
+from ..methods.fingerprints import digested, fingerprint, sequence_fingerprint, terms_fingerprint
 from ..methods.refresh import Edges
-from ..methods.weights import Weights, fingerprint
+from ..methods.weights import Weights
 
 SMALL = 12
 """Up to this many entries, a value is logged whole."""
 _DIGEST = 5
+_PLAIN = {str, int, bool, type(None)}
 _ODD = np.uint64(0x2545F4914F6CDD1D)
+
+Show = Callable[[Any, Names, bool], Any]
 
 
 def readable(value: Any, users: Names, whole: bool = False) -> Any:
-    kind = type(value)
-    if kind is str or kind is int or value is None or kind is bool:
-        return value
-    if kind is float:
-        return round(value, 9) + 0.0 if math.isfinite(value) else None
-    if show := _SHOW.get(kind):
-        return show(value, users, whole)
-    if hasattr(value, "digest"):
-        return value.digest()
-    if isinstance(value, dict):
-        return {str(key): readable(part, users, whole) for key, part in value.items()}
-    if is_dataclass(value) or hasattr(value, "_fields"):
-        return {name: readable(getattr(value, name), users, whole) for name in field_names(value)}
-    if isinstance(value, list | tuple | set):
-        return [readable(part, users, whole) for part in (sorted(value) if kind is set else value)]
-    return readable(value.item(), users) if isinstance(value, np.generic) else str(value)
+    return (_SHOW.get(type(value)) or _learn(type(value)))(value, users, whole)
+
+
+def _learn(kind: type) -> Show:
+    """Work out once how to show a type, since every message passes through here."""
+    if hasattr(kind, "digest"):
+        show: Show = lambda value, *_: value.digest()  # noqa: E731
+    elif is_dataclass(kind) or hasattr(kind, "_fields"):
+        show = partial(_fields, field_names(kind))
+    elif issubclass(kind, np.generic):
+        show = lambda value, *rest: readable(value.item(), *rest)  # noqa: E731
+    else:
+        show = next(
+            (_SHOW[base] for base in kind.__mro__ if base in _SHOW), lambda value, *_: str(value)
+        )
+    _SHOW[kind] = show
+    return show
+
+
+def _fields(names: tuple[str, ...], value: Any, users: Names, whole: bool) -> dict[str, Any]:
+    shown = {}
+    for name in names:
+        part = getattr(value, name)
+        shown[name] = part if type(part) in _PLAIN else readable(part, users, whole)
+    return shown
+
+
+def _float(value: float, *_: Any) -> float | None:
+    return round(value, 9) + 0.0 if math.isfinite(value) else None
+
+
+def _list(values: Any, users: Names, whole: bool) -> list[Any]:
+    return [readable(part, users, whole) for part in values]
 
 
 def _hash(keys: np.ndarray, values: np.ndarray) -> str:
@@ -52,27 +73,24 @@ def _hash(keys: np.ndarray, values: np.ndarray) -> str:
 
 
 def _weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]:
-    # The same reputation is sent with every answer, so each object is digested only once.
-    if not whole and "_shown" in vars(weights):
-        return vars(weights)["_shown"]
-    shown: dict[str, Any] = {"count": len(weights), "top": {}}
-    if not len(weights):
-        return shown
-    if whole or len(weights) <= SMALL:
-        at = in_order(weights.users, weights.values, users.rank)
-    else:
-        at = best(weights.users, weights.values, users.rank, _DIGEST)
-        keys = users.keys[weights.users]
-        if weights.via.size:
-            keys = keys * _ODD + users.keys[weights.via[:, 0]]
-        shown["hash"] = _hash(keys, weights.values)
-    names = users.named(weights.users[at])
-    shown["top"] = dict(zip(names, (weights.values[at].round(9) + 0.0).tolist(), strict=True))
+    size, held = len(weights.users), vars(weights)
+    if not size:
+        return {"count": 0, "top": {}}
+    if not whole and "_shown" in held:  # the same reputation is sent with every answer
+        return held["_shown"]
+    most = size if whole or size <= SMALL else _DIGEST
+    at, top, values, digest = digested(
+        weights.users, weights.values, weights.via, users.rank, users.keys, most
+    )
+    names = users.named(top)
+    shown: dict[str, Any] = {"count": size, "top": dict(zip(names, values.tolist(), strict=True))}
+    if most < size:
+        shown["hash"] = f"{digest:016x}"
     if weights.via.size:
         paths = [[users.ids[hop] for hop in path if hop >= 0] for path in weights.via[at].tolist()]
         shown["via"] = dict(zip(names, paths, strict=True))
     if not whole:
-        vars(weights)["_shown"] = shown
+        held["_shown"] = shown
     return shown
 
 
@@ -97,10 +115,8 @@ def _packed(packed: Packed, users: Names, whole: bool) -> dict[str, Any]:
 
 
 def _terms(terms: Terms, users: Names, whole: bool) -> dict[str, Any]:
-    slot, kind, user = terms.table[:, [SLOT, KIND, USER]].astype(np.int64).T
-    keys = users.keys[user] * (user >= 0) * _ODD + (slot * 64 + kind).astype(np.uint64)
-    digest = _hash(keys, terms.table[:, CONTRIBUTION].copy())
-    return {"base": round(terms.base, 9), "count": len(keys), "hash": digest}
+    digest = f"{terms_fingerprint(terms.table, users.keys):016x}"
+    return {"base": round(terms.base, 9), "count": len(terms.table), "hash": digest}
 
 
 def _answer(answer: Answer, users: Names, whole: bool) -> dict[str, Any]:
@@ -116,12 +132,20 @@ def _answer(answer: Answer, users: Names, whole: bool) -> dict[str, Any]:
 
 def _array(array: np.ndarray, users: Names, whole: bool) -> Any:
     if whole or array.size <= SMALL:
-        return readable(array.tolist(), users)
-    keys = np.arange(1, array.size + 1, dtype=np.uint64) * _ODD
-    return {"shape": list(array.shape), "hash": _hash(keys, array.astype(float).ravel())}
+        return (array.round(9) + 0 if array.dtype.kind == "f" else array).tolist()
+    return {
+        "shape": list(array.shape),
+        "hash": f"{sequence_fingerprint(array.astype(float).ravel()):016x}",
+    }
 
 
-_SHOW: dict[type, Callable[[Any, Names, bool], Any]] = {
+_SHOW: dict[type, Show] = {
+    **dict.fromkeys(_PLAIN, lambda value, *_: value),
+    float: _float,
+    dict: lambda value, *rest: {str(key): readable(part, *rest) for key, part in value.items()},
+    list: _list,
+    tuple: _list,
+    set: lambda value, *rest: _list(sorted(value), *rest),
     Weights: _weights,
     Edges: _edges,
     Packed: _packed,

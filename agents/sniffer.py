@@ -33,13 +33,14 @@ class LogRow(NamedTuple):
 
 
 def log_row(delivery: Delivery, users: Names) -> LogRow:
-    seq, time, status, message = delivery
-    performative, sender, receiver, content, conversation, *references = message
+    seq, time, status, (performative, sender, receiver, content, conversation, *references) = (
+        delivery
+    )
     shown = readable(content, users)
     text = orjson.dumps(shown)
     # A traceback holds paths and line numbers, which differ between equal runs.
     hashed = content.reason.encode() if type(content) is Failure else text
-    return LogRow._make((
+    return tuple.__new__(LogRow, (
         seq, time, conversation, performative, sender, receiver, *references, status,
         type(content).__name__, content.sentence(shown), text.decode(), xxh3_64_hexdigest(hashed),
     ))  # fmt: skip

@@ -26,7 +26,7 @@ class TrustAgent(DomainAgent):
         self.reputation: dict[str, Weights] = {}
         self.received: dict[str, TrustReceived] = {}
         """O_d(u) for each sub-domain, this one included."""
-        self.refreshes = self.work = 0
+        self.refreshes = 0
 
     def direct(self, query: Question) -> tuple[Weights, Weights]:
         """Everyone whom the user trusts directly, and the web of trust among them."""
@@ -67,7 +67,6 @@ class TrustAgent(DomainAgent):
             for name, graphs in fresh.items():
                 self.announce("trust", name, self.webs.get(name) or Graph.empty(), graphs.webs)
                 self.webs[name] = graphs.webs
-                self.work += graphs.work
             self.refreshes += 1
             received = {name: graphs.received for name, graphs in fresh.items()}
             self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)

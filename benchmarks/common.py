@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
+import time
 import venv
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +16,15 @@ import numpy as np
 import pandas as pd
 
 HERE = Path(__file__).parent
-PEERS = ["lenskit==2025.8.1", "scikit-surprise", "implicit", "cornac", "spade", "mango-agents"]
+PEERS = [
+    "lenskit==2025.8.1",
+    "scikit-surprise",
+    "implicit",
+    "cornac",
+    "spade",
+    "greenlet",
+    "mango-agents",
+]
 SCALES = {"filmtrust": (0.5, 4.0)}
 IDS: Any = {"user": str, "item": str}
 
@@ -93,3 +104,13 @@ class Peers:
 
 def show(title: str, table: pd.DataFrame, places: int = 4) -> None:
     print(f"\n{title}\n{table.round(places).to_string()}", flush=True)
+
+
+def timed(work: Callable[[], Any], repeats: int) -> float:
+    """The median time of some runs, after one more to warm up."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])

@@ -5,16 +5,12 @@ import os
 for _name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON", "LK"):  # the peers inherit these
     os.environ[f"{_name}_NUM_THREADS"] = "1"
 
-import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
-from common import Peers, arguments, ratings_of, show
-
+from common import Peers, arguments, ratings_of, show, timed
 from tourtrust.agents import Agent, Content, handles
 from tourtrust.domains.settings import Settings
 from tourtrust.domains.world import World
@@ -24,15 +20,6 @@ from tourtrust.scenarios import Simulation
 
 SETS = ["100k", "epinions", "sparse", "1m"]
 MESSAGES = 100_000
-
-
-def timed(work: Callable[[], Any], repeats: int) -> float:
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
 
 
 def fit_and_predict(train: pd.DataFrame, test: pd.DataFrame, method: str) -> None:
@@ -45,27 +32,38 @@ def online(train: pd.DataFrame, test: pd.DataFrame, method: str, folder: str) ->
     """Through the agents, with the log on and in a file."""
     with Simulation(Path(folder, f"{method}.db"), settings={"method": method}) as sim:
         sim.import_ratings(train)
-        asking = iter(train.drop_duplicates("user").sample(700, random_state=0)[["user", "domain"]].to_numpy())
-        new = iter(test[test["user"].isin(train["user"])][["user", "domain", "item", "rating"]].to_numpy())
+        asking = iter(
+            train.drop_duplicates("user").sample(700, random_state=0)[["user", "domain"]].to_numpy()
+        )
+        new = iter(
+            test[test["user"].isin(train["user"])][["user", "domain", "item", "rating"]].to_numpy()
+        )
 
         def rate_and_ask() -> None:
             user, domain, item, rating = next(new)
             sim.rate(user, domain, item, rating)
             sim.recommend(next(asking)[0], domain)
 
-        return {"top": timed(lambda: sim.recommend(*next(asking)), 300), "rate": timed(rate_and_ask, 300)}
+        return {
+            "top": timed(lambda: sim.recommend(*next(asking)), 300),
+            "rate": timed(rate_and_ask, 300),
+        }
 
 
 def recommenders(name: str, folder: Path, peers: Peers) -> list[tuple[Any, ...]]:
     frame = ratings_of(folder, name)
-    train, test = (frame[rows].drop(columns="fold") for rows in (frame["fold"] != 1, frame["fold"] == 1))
+    train, test = (
+        frame[rows].drop(columns="fold") for rows in (frame["fold"] != 1, frame["fold"] == 1)
+    )
     repeats = 5 if len(frame) < 200_000 else 1
     theirs = {"LensKit": peers.run("lenskit_speed", train=train, test=test, repeats=repeats)}
     if train["user"].nunique() < 10_000:  # it builds a users × users matrix
         theirs["Cornac"] = peers.run("cornac_speed", train=train, test=test, repeats=1)
 
     def row(work: str, method: str, ours: float, task: str) -> tuple[Any, ...]:
-        peer = min((peer for peer in theirs if task in theirs[peer]), key=lambda peer: theirs[peer][task])
+        peer = min(
+            (peer for peer in theirs if task in theirs[peer]), key=lambda peer: theirs[peer][task]
+        )
         return name, work, method, 1000 * ours, peer, 1000 * theirs[peer][task]
 
     rows = []
@@ -75,13 +73,18 @@ def recommenders(name: str, folder: Path, peers: Peers) -> list[tuple[Any, ...]]
             rows.append(row("fit and predict", method, seconds, "bulk"))
         elif len(frame) < 200_000:
             svdpp = peers.run("svdpp_speed", train=train, test=test)
-            rows.append((name, "fit and predict", method, 1000 * seconds, "Surprise SVD++", 1000 * svdpp))
+            rows.append(
+                (name, "fit and predict", method, 1000 * seconds, "Surprise SVD++", 1000 * svdpp)
+            )
         else:
             rows.append((name, "fit and predict", method, 1000 * seconds, "", None))
     for method in ("tdcdcars", "adaptive"):
         with TemporaryDirectory() as scratch:
             ours = online(train, test, method, scratch)
-        rows += [row("top 10", method, ours["top"], "top"), row("rate, then top 10", method, ours["rate"], "refit")]
+        rows += [
+            row("top 10", method, ours["top"], "top"),
+            row("rate, then top 10", method, ours["rate"], "refit"),
+        ]
     print(f"{name}: LensKit's peak memory is {theirs['LensKit']['memory']:.0f} MB", flush=True)
     return rows
 
@@ -112,8 +115,22 @@ def messages(peers: Peers) -> list[tuple[Any, ...]]:
         logged = peers.run("mango_rate", messages=MESSAGES // 5, file=f"{folder}/log")
     plain = peers.run("spade_rate", messages=MESSAGES)
     return [
-        ("", "1,000 messages", "no log", 1e6 * timed(lambda: exchange(False), 3) / MESSAGES, "SPADE", 1e6 / plain),
-        ("", "1,000 messages", "logged", 1e6 * timed(lambda: exchange(True), 3) / MESSAGES, "mango", 1e6 / logged),
+        (
+            "",
+            "1,000 messages",
+            "no log",
+            1e6 * timed(lambda: exchange(False), 3) / MESSAGES,
+            "SPADE",
+            1e6 / plain,
+        ),
+        (
+            "",
+            "1,000 messages",
+            "logged",
+            1e6 * timed(lambda: exchange(True), 3) / MESSAGES,
+            "mango",
+            1e6 / logged,
+        ),
     ]
 
 
@@ -123,4 +140,8 @@ if __name__ == "__main__":
     for part in given.only:
         found += messages(tools) if part == "messages" else recommenders(part, given.data, tools)
     table = pd.DataFrame(found, columns=["data", "work", "ours", "ms", "peer", "peer's ms"])
-    show("Speed", table.assign(ratio=table["peer's ms"] / table["ms"]).set_index(["data", "work", "ours"]), 2)
+    show(
+        "Speed",
+        table.assign(ratio=table["peer's ms"] / table["ms"]).set_index(["data", "work", "ours"]),
+        2,
+    )

@@ -1,5 +1,7 @@
 """A sparse rating matrix that takes a new rating without being rebuilt."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -24,8 +26,9 @@ class Rows(NamedTuple):
         """The indices and values of one row; empty for a row that does not exist."""
         if not 0 <= row < len(self.start):
             return self.index[:0], self.value[:0]
-        span = slice(self.start[row], self.start[row] + self.count[row])
-        return self.index[span], self.value[span]
+        first = self.start.item(row)
+        last = first + self.count.item(row)
+        return self.index[first:last], self.value[first:last]
 
     def entries(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every entry of some rows: its row's position in `rows`, and its own in `index`."""
@@ -167,6 +170,22 @@ class RatingMatrix:
     def __len__(self) -> int:
         return int(self.by_item.count.sum())
 
+    @contextmanager
+    def as_before(self, changes: list[tuple[int, int, float | None]]) -> Iterator[None]:
+        """Inside, `by_user` and `by_item` are as they were before `changes_since`'s changes."""
+        undone = []
+        try:
+            for user, item, former in reversed(changes):
+                undone.append((user, item, self._set(user, item, former)))
+            yield
+        finally:
+            for change in reversed(undone):
+                self._set(*change)
+
+    def _set(self, user: int, item: int, rating: float | None) -> float | None:
+        self._items.put(item, user, rating)
+        return self._users.put(user, item, rating)
+
     def packed(self) -> Packed:
         """A copy of the ratings by user, which later changes leave alone."""
         if self._packed is None:
@@ -194,8 +213,7 @@ class RatingMatrix:
         self._items.reach(item + 1)
         if len(self._changes) > 50_000:
             self._changes = []
-        self._changes.append((user, item, self._users.put(user, item, rating)))
-        self._items.put(item, user, rating)
+        self._changes.append((user, item, self._set(user, item, rating)))
         ratings = self.by_user.row(user)[1]
         # cumsum adds in the same order as the bincount in load(), so both agree to the last bit.
         self.means[user] = ratings.cumsum()[-1] / len(ratings) if len(ratings) else 0.0

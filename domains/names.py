@@ -49,11 +49,13 @@ class Names:
         return self.number.get(name, -1)
 
     def named(self, numbers: np.ndarray) -> list[str]:
-        return [self.ids[number] for number in numbers.tolist()]
+        return list(map(self.ids.__getitem__, numbers.tolist()))
 
     @property
     def rank(self) -> np.ndarray:
         """Each id's place in text order, which settles every tie."""
+        if len(self._rank) == len(self.ids):
+            return self._rank
         new = self.ids[len(self._rank) :]
         if len(new) > 50:
             order = sorted(range(len(self.ids)), key=self.ids.__getitem__)
@@ -69,7 +71,8 @@ class Names:
     @property
     def keys(self) -> np.ndarray:
         """A hash of each id, so that fingerprints do not depend on the order of arrival."""
-        if new := self.ids[len(self._keys) :]:
+        if len(self._keys) < len(self.ids):
+            new = self.ids[len(self._keys) :]
             hashes = [xxh3_64_intdigest(name.encode()) for name in new]
             self._keys = np.append(self._keys, np.array(hashes, np.uint64))
         return self._keys

@@ -4,6 +4,7 @@ Only classes marked with `@record` are ever rebuilt, so saved state cannot run c
 """
 
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,8 +26,9 @@ def record(cls: type[T]) -> type[T]:
     return cls
 
 
-def field_names(value: Any) -> tuple[str, ...]:
-    return getattr(value, "_fields", None) or tuple(field.name for field in fields(value))
+@cache
+def field_names(kind: Any) -> tuple[str, ...]:
+    return getattr(kind, "_fields", None) or tuple(field.name for field in fields(kind))
 
 
 def pack(value: Any, share: bool = False) -> Any:
@@ -39,7 +41,7 @@ def pack(value: Any, share: bool = False) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if kind.__name__ in _RECORDS:
-        packed = {name: pack(getattr(value, name), True) for name in field_names(value)}
+        packed = {name: pack(getattr(value, name), True) for name in field_names(kind)}
         return {"$": kind.__name__, **packed}
     if kind is list:
         return [pack(part, share) for part in value]

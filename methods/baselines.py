@@ -1,7 +1,5 @@
 """What the papers' methods are measured against: another reading, a control and two baselines."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..domains.settings import Settings
@@ -95,11 +93,9 @@ def bias_terms(
     hood: Neighbourhood, before: Neighbourhood, items: np.ndarray, settings: Settings
 ) -> Terms:
     bias, biases = hood.extra
-    terms = replace(
-        vote_terms(hood, before, items, settings), base=hood.base - bias, base_is="mean of all"
-    )
+    terms = vote_terms(hood, before, items, settings)
     parts = {
         ("user bias", "how far the user rates above others"): bias,
         ("item bias", "how far the item is rated above others"): biases[items],
     }
-    return with_terms(terms, len(items), parts)
+    return with_terms(terms, len(items), parts, base=hood.base - bias, base_is="mean of all")

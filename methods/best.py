@@ -3,6 +3,8 @@
 A shortlist is an int64 array of shape (k, 3), best first. Each row is (key, tie, payload).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .compiled import Int, kernel
@@ -51,7 +53,46 @@ def best(users: np.ndarray, values: np.ndarray, rank: np.ndarray, k: int) -> np.
 
 def in_order(users: np.ndarray, values: np.ndarray, rank: np.ndarray) -> np.ndarray:
     """The positions of all values, in the order of `best`."""
-    keys = np.rint(values * 1e9)
-    if len(keys) and np.abs(keys).max() * len(rank) < 2**62:  # one key sorts ten times faster
-        return np.argsort(rank[users] - keys.astype(np.int64) * len(rank))
-    return np.lexsort((rank[users], -keys))
+    return np.lexsort((rank[users], -np.rint(values * 1e9)))
+
+
+class Order(NamedTuple):
+    """The users with a positive weight, in the order of `best`."""
+
+    users: np.ndarray
+    place: np.ndarray
+    """For each user number, their place counted from 1; 0 if they have none."""
+
+
+def order_of(weight: np.ndarray, rank: np.ndarray) -> Order:
+    keys, by_rank, fits = _sort_keys(weight, rank)
+    if not fits:
+        users = np.flatnonzero(weight > EPSILON)
+        keys = rank[users[in_order(users, weight[users], rank)]]
+    else:
+        keys.sort()  # numpy sorts plain integers many times faster than anything else
+    return Order(*_places(keys, by_rank, len(weight)))
+
+
+@kernel
+def _sort_keys(weight: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """A key for each positive weight, with the user's rank in its low 24 bits, if both fit."""
+    users, size = np.empty(len(weight) + 1, np.int32), 0
+    for user in range(len(weight)):
+        users[size] = user
+        size += weight[user] > EPSILON
+    keys, by_rank, fits = np.empty(size, np.int64), np.empty(len(rank), np.int32), len(rank) < 2**24
+    for at in range(size):
+        user = users[at]
+        fits &= weight[user] < 500
+        keys[at], by_rank[rank[user]] = rank[user] - (key_of(min(weight[user], 500)) << 24), user
+    return keys, by_rank, fits
+
+
+@kernel
+def _places(keys: np.ndarray, by_rank: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    users, place = np.empty(len(keys), np.int32), np.zeros(size, np.int32)
+    for at, key in enumerate(keys):
+        users[at] = by_rank[key & 0xFFFFFF if key < 0 else key]
+        place[users[at]] = at + 1
+    return users, place

@@ -35,7 +35,7 @@ class _Notice(event.Listener):
         ours = event.data["dispatcher"].py_func.__module__.startswith(str(__package__))
         if ours and not self.given:
             self.given = True
-            print("Compiling the kernels. This happens once.", file=sys.stderr)
+            print("Compiling kernels that run here for the first time.", file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..domains.errors import InputError
 from ..domains.settings import Settings
 from ..domains.world import Domain
-from .best import EPSILON, best
+from .best import EPSILON, Order, order_of
 from .overlap import Overlap
 from .similarity import overall_similarity
 from .weights import NOBODY, Weights, clear, place
@@ -49,8 +49,10 @@ class Evidence:
         """sim(a,u) in the target sub-domain."""
         return self.similarities.get(self.domain.name, NOBODY)
 
-    @cached_property
+    @property
     def stated_distrust(self) -> Weights:
+        if self.user >= len(self.domain.stated.means):
+            return NOBODY
         others, weights = self.domain.stated.by_user.row(self.user)
         return Weights(others[weights < 0], -weights[weights < 0]) if len(others) else NOBODY
 
@@ -61,7 +63,7 @@ class Evidence:
     def distrusts(self, users: np.ndarray) -> np.ndarray:
         return np.any([relation.find(users) >= 0 for relation in self.distrust], axis=0)
 
-    @cached_property
+    @property
     def overall(self) -> Weights:
         """w(a,u). Without domain weights, only the target counts."""
         return overall_similarity(self.similarities, self.domain_weights or {self.domain.name: 1})
@@ -126,6 +128,9 @@ class Neighbourhood:
     )
     extra: Any = None
     """Whatever else a method's later stages need."""
+    order: Order = field(init=False, repr=False)
+    stand_in_order: Order = field(init=False, repr=False)
+    """Both are set by `without_distrusted`, and hold before and after it."""
 
     def offsets_of(self, items: np.ndarray) -> np.ndarray:
         return self.offsets(items) if self.offsets else np.zeros(len(items))
@@ -137,7 +142,7 @@ class Neighbourhood:
         """Each user gets their weight in the last layer that holds them."""
         weight = np.zeros(len(evidence.domain.ratings.means))
         for layer in layers:
-            if len(layer):
+            if len(layer.users):
                 place(weight, layer.users, layer.values)
         more.setdefault("k", settings.neighbours)
         return cls(evidence, evidence.base_mean(settings)[0], weight, **more)
@@ -157,22 +162,29 @@ def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
 def without_distrusted(hood: Neighbourhood, settings: Settings) -> Neighbourhood:
     """Eq. 10: distrust overrides trust and similarity. Nobody is their own neighbour either."""
     evidence = hood.evidence
+    distrusted = [relation.users for relation in evidence.distrust if len(relation.users)]
 
     def cleared(weight: np.ndarray) -> np.ndarray:
         weight = weight.copy()
-        for relation in evidence.distrust:
-            if len(relation):
-                clear(weight, relation.users)
+        for users in distrusted:
+            clear(weight, users)
         if 0 <= evidence.user < len(weight):
             weight[evidence.user] = 0
         return weight
 
+    rank, cache = evidence.domain.users.rank, evidence.domain.cache
+    if hood.weight.shape != evidence.domain.ratings.means.shape:
+        raise InputError("The weigh stage must give one weight for each of domain.ratings.means.")
+    hood.order = hood.stand_in_order = order_of(hood.weight, rank)
+    if hood.stand_ins is not None:
+        # The same stand-ins serve every query until the next refresh, so sort them once.
+        if cache.get(Order, (None,))[0] is not hood.stand_ins:
+            cache[Order] = hood.stand_ins, order_of(hood.stand_ins, rank)
+        hood.stand_in_order = cache[Order][1]
     final = object.__new__(Neighbourhood)
     vars(final).update(vars(hood), weight=cleared(hood.weight))
-    if hood.stand_ins is not None:
-        final.stand_ins = cleared(hood.stand_ins)
+    final.stand_ins = None if hood.stand_ins is None else cleared(hood.stand_ins)
     if settings.neighbours_per == "user":
-        everyone = np.arange(len(final.weight), dtype=np.int32)
-        chosen = best(everyone, final.weight, evidence.domain.users.rank, settings.neighbours)
-        final.weight = np.where(np.isin(everyone, chosen), final.weight, 0)
+        users = hood.order.users
+        final.weight[users[final.weight[users] > 0][settings.neighbours :]] = 0
     return final

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..domains.matrix import Rows
 from ..domains.settings import Settings
-from .best import EPSILON, in_order, key_of, offer
+from .best import EPSILON, Order
 from .compiled import Int, kernel
 from .neighbourhood import Neighbourhood
 
@@ -19,57 +19,75 @@ class Estimates(NamedTuple):
 
 
 def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
-    shift, support = vote(hood, hood.weight, items)
-    if hood.stand_ins is not None and len(rest := np.flatnonzero(support == 0)):
-        shift[rest], support[rest] = vote(hood, hood.stand_ins, items[rest], by_item=True)
-    return Estimates(hood.base + shift, support)
+    shift, support = vote(hood, items)
+    if hood.stand_ins is not None and not support.all():
+        rest, ratings = (support == 0).nonzero()[0], hood.evidence.domain.ratings
+        shift[rest], support[rest] = vote_by_item(
+            items[rest], hood.stand_ins, hood.stand_in_order, np.zeros(len(rest)),
+            ratings.by_item, ratings.means, hood.k, hood.damping,
+        )  # fmt: skip
+    shift += hood.base
+    return Estimates(shift, support)
 
 
-def vote(
-    hood: Neighbourhood, weight: np.ndarray, items: np.ndarray, by_item: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
+def vote(hood: Neighbourhood, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each item, how far its voters lie from their own means, and how many they are."""
-    domain = hood.evidence.domain
-    ratings, rank = domain.ratings, domain.users.rank
-    if by_item or hood.offsets or not len(items) * 4 > len(domain.items) > 100:
-        return vote_by_item(
-            items,
-            weight,
-            hood.offsets_of(items),
-            ratings.by_item,
-            ratings.means,
-            rank,
-            hood.k,
+    domain, order = hood.evidence.domain, hood.order
+    ratings = domain.ratings
+    if hood.offsets is None and len(items) * 4 > len(domain.items) > 100:
+        # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
+        return _vote_by_neighbour(
+            items, hood.weight, order, ratings.by_user, ratings.means, len(domain.items), hood.k,
             hood.damping,
-        )
-    # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
-    users = np.flatnonzero(weight > EPSILON)
-    users = users[in_order(users, weight[users], rank)]
-    shift, support = _vote_by_neighbour(
-        users, weight, ratings.by_user, ratings.means, len(domain.items), hood.k, hood.damping
+        )  # fmt: skip
+    offsets = hood.offsets_of(items)
+    return vote_by_item(
+        items, hood.weight, order, offsets, ratings.by_item, ratings.means, hood.k, hood.damping
     )
-    return shift[items], support[items]
+
+
+@kernel
+def ballot_box(order: Order) -> tuple[np.ndarray, np.ndarray]:
+    """Room for `voters` to work in: a bit and an entry for each place in the order."""
+    return np.zeros(len(order.users) // 32 + 1, np.int64), np.empty(len(order.users) + 1, np.int64)
+
+
+# The position of a lone bit, by de Bruijn's multiplication.
+_DE_BRUIJN = 0x077CB531
+_BIT = np.argsort([(_DE_BRUIJN << bit & 0xFFFFFFFF) >> 27 for bit in range(32)])
 
 
 @kernel
 def voters(
-    item: int, weight: np.ndarray, by_item: Rows, rank: np.ndarray, shortlist: np.ndarray
+    item: int,
+    weight: np.ndarray,
+    order: Order,
+    by_item: Rows,
+    box: tuple[np.ndarray, np.ndarray],
+    found: np.ndarray,
 ) -> Int:
-    """Put the item's best raters in a shortlist's payloads, as positions in `by_item`.
-
-    Returns how many there are.
-    """
-    size, k = np.int64(0), len(shortlist)
-    for at in range(by_item.start[item], by_item.start[item] + by_item.count[item]):
+    """Put the item's best raters in `found`, as positions in `by_item`, and return their number."""
+    size, first, count = 0, by_item.start[item], by_item.count[item]
+    if count <= len(found):  # no cut, so no need for the order
+        for at in range(first, first + count):
+            found[size] = at
+            size += weight[np.uint32(by_item.index[np.uint64(at)])] > EPSILON
+        return size
+    # Each rater sets the bit of their place in the order, and the first k bits are read back.
+    bits, entries = box
+    for at in range(first, first + count):
         user = np.uint32(by_item.index[np.uint64(at)])
-        if weight[user] > EPSILON:
-            if by_item.count[item] <= k:  # no cut, so no need to compare
-                shortlist[size, 2] = at
-                size += 1
-            else:
-                key = key_of(weight[user])
-                if size < k or key >= shortlist[k - 1, 0]:
-                    size = offer(shortlist, size, key, rank[user], at)
+        place = np.int64(order.place[user]) * (weight[user] > EPSILON)
+        bits[np.uint64(place >> 5)] |= 1 << (place & 31)
+        entries[np.uint64(place)] = at
+    bits[0] &= ~1  # place 0 is for those with no weight
+    for word in range(len(bits)):
+        left, bits[word] = bits[word], 0
+        while left and size < len(found):
+            found[size] = entries[
+                32 * word + _BIT[((left & -left) * _DE_BRUIJN & 0xFFFFFFFF) >> 27]
+            ]
+            size, left = size + 1, left & (left - 1)
     return size
 
 
@@ -77,21 +95,21 @@ def voters(
 def vote_by_item(
     items: np.ndarray,
     weight: np.ndarray,
+    order: Order,
     offsets: np.ndarray,
     by_item: Rows,
     means: np.ndarray,
-    rank: np.ndarray,
     k: int,
     damping: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     shift, support = np.zeros(len(items)), np.zeros(len(items), np.int64)
-    shortlist = np.empty((k, 3), np.int64)
+    box, found = ballot_box(order), np.empty(k, np.int64)
     for slot in range(len(items)):
-        size = voters(items[slot], weight, by_item, rank, shortlist)
+        size = voters(items[slot], weight, order, by_item, box, found)
         total = weights = 0.0
         for voter in range(size):
-            at = shortlist[voter, 2]
-            user = by_item.index[at]
+            at = np.uint64(found[voter])
+            user = np.uint32(by_item.index[at])
             total += weight[user] * (by_item.value[at] - means[user] - offsets[slot])
             weights += weight[user]
         if size:
@@ -101,25 +119,29 @@ def vote_by_item(
 
 @kernel
 def _vote_by_neighbour(
-    users: np.ndarray,
+    items: np.ndarray,
     weight: np.ndarray,
+    order: Order,
     by_user: Rows,
     means: np.ndarray,
-    items: int,
+    size: int,
     k: int,
     damping: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same vote for every item. `users` come best first, so the first k to reach it count."""
-    shift, weights, support = np.zeros(items), np.zeros(items), np.zeros(items, np.int64)
-    for user in users:
+    """The same vote. The users come best first, so the first k to reach an item count."""
+    sums = np.zeros((size, 3))
+    for user in order.users:
         share, mean = weight[user], means[user]
-        for at in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
-            item = np.uint32(by_user.index[np.uint64(at)])
-            if support[item] < k:
-                shift[item] += share * (by_user.value[np.uint64(at)] - mean)
-                weights[item] += share
-                support[item] += 1
-    for item in range(items):
-        if support[item]:
-            shift[item] /= weights[item] + damping
+        span = slice(by_user.start[user], by_user.start[user] + by_user.count[user])
+        rated, ratings = by_user.index[span], by_user.value[span]
+        for at in range(len(rated) if share > EPSILON else 0):
+            item = np.uint32(rated[at])
+            counts = share * (sums[item, 2] < k)
+            sums[item, 0] += counts * (ratings[at] - mean)
+            sums[item, 1] += counts
+            sums[item, 2] += 1
+    shift, support = np.empty(len(items)), np.empty(len(items), np.int64)
+    for slot, item in enumerate(items):
+        shift[slot] = sums[item, 0] / (sums[item, 1] + damping + (sums[item, 2] == 0))
+        support[slot] = min(sums[item, 2], k)
     return shift, support

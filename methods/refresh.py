@@ -9,9 +9,9 @@ from ..domains.matrix import Graph, Rows
 from ..domains.records import record
 from ..domains.settings import Settings
 from ..domains.world import Domain
-from .best import EPSILON, best, key_of, offer
+from .best import best
 from .compiled import kernel
-from .overlap import Overlap, agreement, cpcc_term
+from .overlap import Overlap
 from .weights import NOBODY, Weights, at_least
 
 if TYPE_CHECKING:
@@ -63,79 +63,8 @@ def _graph(rows: list[Weights]) -> Graph:
     )
 
 
-def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
-    """The graphs of eq. 5, 6 and 9, in one compiled pass."""
-    ratings, scale = domain.ratings, settings.scale
-    counts, members, values, received = _graphs(
-        ratings.by_user,
-        ratings.by_item,
-        domain.users.rank,
-        scale.top,
-        scale.mid,
-        settings.trust_threshold - EPSILON,
-        settings.web_size,
-    )
-    webs, foes = (
-        Graph(count, member[: count.sum()].copy(), value[: count.sum()].copy())
-        for count, member, value in zip(counts, members, values, strict=True)
-    )
-    users = np.flatnonzero(~np.isnan(received)).astype(np.int32)
-    return Graphs(webs, foes, Weights(users, received[users]), co_rating_pairs(domain))
-
-
 def co_rating_pairs(domain: Domain) -> int:
     return int((domain.ratings.by_item.count.astype(np.int64) ** 2).sum())
-
-
-@kernel
-def _graphs(
-    by_user: Rows, by_item: Rows, rank: np.ndarray, top: float, mid: float, floor: float, k: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Row 0 of the first three arrays is for the webs, and row 1 for the foes."""
-    users = len(by_user.start)
-    counts, received = np.zeros((2, users), np.int32), np.full(users, np.nan)
-    members, values = np.empty((2, users * k), np.int32), np.empty((2, users * k))
-    sums, met = np.zeros((users, 3)), np.empty(users + 1, np.uint32)
-    web, foes = np.empty((k, 3), np.int64), np.empty((k, 3), np.int64)
-    web_end = foes_end = 0
-    for user in range(users):
-        size = 0
-        for own in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
-            item, mine = by_user.index[own], by_user.value[own]
-            span = slice(by_item.start[item], by_item.start[item] + by_item.count[item])
-            raters, ratings = by_item.index[span], by_item.value[span]
-            for at in range(len(raters)):
-                other = np.uint32(raters[at])
-                met[size] = other
-                size += sums[other, 0] == 0
-                sums[other, 0] += 1
-                sums[other, 1] += agreement(mine, ratings[at], top)
-                sums[other, 2] -= cpcc_term(mine, ratings[at], mid)
-        trusted = distrusted = np.int64(0)
-        total = 0.0
-        for other in met[:size]:
-            if other == user:
-                continue
-            trust = sums[other, 1] / sums[other, 0]
-            total += trust
-            key = key_of(sums[other, 1])
-            if (trusted < k or key >= web[k - 1, 0]) and trust >= floor and key > 1:
-                trusted = offer(web, trusted, key, rank[other], np.int64(other))
-            key = key_of(sums[other, 2])
-            if (distrusted < k or key >= foes[k - 1, 0]) and sums[other, 2] > EPSILON:
-                distrusted = offer(foes, distrusted, key, rank[other], np.int64(other))
-        if size > 1:  # trust is symmetric, so the trust given is the trust received
-            received[user] = total / (size - 1)
-        for other in web[:trusted, 2]:
-            members[0, web_end], values[0, web_end] = other, sums[other, 1] / sums[other, 0]
-            web_end += 1
-        for other in foes[:distrusted, 2]:
-            members[1, foes_end], values[1, foes_end] = other, sums[other, 2]
-            foes_end += 1
-        counts[0, user], counts[1, user] = trusted, distrusted
-        for other in met[:size]:
-            sums[other, 0] = sums[other, 1] = sums[other, 2] = 0
-    return counts, members, values, received
 
 
 @record
@@ -152,18 +81,25 @@ class Edges:
 
 def edges_gained(before: Graph, after: Graph) -> Edges:
     size = max(len(before.count), len(after.count))
-    new = _absent(after.rows, before.rows, size)
-    return Edges(after.owner[new], after.index[new])
+    return Edges(*_absent(after.rows, before.rows, size))
 
 
 @kernel
-def _absent(rows: Rows, others: Rows, size: int) -> np.ndarray:
-    """A mask of the entries of `rows` that the same row of `others` lacks."""
-    absent, last_seen = np.empty(len(rows.index), np.bool_), np.full(size, -1)
+def _absent(rows: Rows, others: Rows, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The row and index of each entry that the same row of `others` lacks."""
+    sources, targets = np.empty(len(rows.index), np.int32), np.empty(len(rows.index), np.int32)
+    last_seen, found = np.full(size, -1, np.int32), 0
     for row in range(len(rows.start)):
-        if row < len(others.start):
-            for at in range(others.start[row], others.start[row] + others.count[row]):
+        first, count = rows.start[row], rows.count[row]
+        before, had = (others.start[row], others.count[row]) if row < len(others.start) else (0, 0)
+        changed = count != had
+        for at in range(min(count, had)):
+            changed |= rows.index[np.uint64(first + at)] != others.index[np.uint64(before + at)]
+        if changed:
+            for at in range(before, before + had):
                 last_seen[others.index[at]] = row
-        for at in range(rows.start[row], rows.start[row] + rows.count[row]):
-            absent[at] = last_seen[rows.index[at]] != row
-    return absent
+            for at in range(first, first + count):
+                if last_seen[rows.index[at]] != row:
+                    sources[found], targets[found] = row, rows.index[at]
+                    found += 1
+    return sources[:found].copy(), targets[:found].copy()

@@ -5,9 +5,9 @@ from . import baselines, comparators, tdr
 from .adaptive import fitting, neighbours, scoring, screening
 from .bundle import Method
 from .distrust import direct_distrust
-from .refresh import paper_graphs
 from .similarity import domain_weight, similarity
 from .trust import direct_trust, propagated_trust
+from .webs import paper_graphs
 
 METHODS: dict[str, Method] = {}
 STOCK: set[str] = set()

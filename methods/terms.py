@@ -1,7 +1,6 @@
 """Explain eq. 8 and 10: who voted on an item, with what weight, and whom distrust kept out."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,15 @@ import numpy as np
 from ..domains.matrix import Rows
 from ..domains.settings import Settings
 from ..domains.terms import CONTRIBUTION, KIND, MEAN, RATING, SLOT, USER, VIA, WEIGHT, Terms
+from .best import Order
 from .compiled import kernel
 from .neighbourhood import STAND_IN, Neighbourhood, Source
-from .predict import voters
-from .weights import place
+from .predict import ballot_box, voters
+from .weights import clear
 
 _DISTRUST = (
     ("propagated distrust", "a foe of {via}, who is in the web of trust"),
-    ("direct distrust", "{foe}"),
+    ("direct distrust", ""),
     ("stated distrust", "the user said so"),
 )
 
@@ -31,98 +31,134 @@ def vote_terms(
     hops = max(evidence.propagated_trust.via.shape[1], 1)
     nobody = np.zeros(len(hood.weight)) if hood.stand_ins is None else hood.stand_ins
     stand_ins = nobody if before.stand_ins is None else before.stand_ins
-    distrusted = np.zeros(len(hood.weight))
     foes = [
-        Source(kind, text.replace("{foe}", hood.foe), users)
+        Source(kind, text or hood.foe, users)
         for (kind, text), users in zip(_DISTRUST, evidence.distrust, strict=True)
     ]
-    for foe in foes:
-        place(distrusted, foe.users.users, foe.users.values)
     table = _votes(
         items,
         (hood.weight, nobody, before.weight, stand_ins),
-        distrusted,
+        (hood.order, hood.stand_in_order),
+        np.concatenate([foe.users.users for foe in foes]),
         hood.offsets_of(items),
         ratings.by_item,
         ratings.means,
-        evidence.domain.users.rank,
         hood.k,
         hood.damping,
         VIA + hops + len(domain_weights),
     )
-    users = table[:, USER].astype(np.int32)
     sources = [hood.sources[0], STAND_IN, *hood.sources[1:], *foes]
-    for kind, source in enumerate(sources):
-        if len(source.users):
-            _mark(table, source.users.find(users), source.users.via, kind, hops)
+    for kind, (_, _, users) in enumerate(sources):
+        if len(users.users):
+            _mark(table, users.users, users.via, kind, hops, len(hood.weight))
     for column, name in enumerate(domain_weights, start=VIA + hops):
-        table[:, column] = evidence.similarities[name].of(users)
+        similar = evidence.similarities[name]
+        _note(table, similar.users, similar.values, column, len(hood.weight))
     kinds, texts, _ = zip(*sources, strict=True)
     base_is, scale = evidence.base_mean(settings)[1], tuple(settings.scale)
     return Terms(hood.base, base_is, kinds, texts, hood.formula, scale, hops, domain_weights, table)
 
 
-def with_terms(terms: Terms, items: int, parts: Mapping[tuple[str, str], Any]) -> Terms:
+def with_terms(
+    terms: Terms, items: int, parts: Mapping[tuple[str, str], Any], **changes: Any
+) -> Terms:
     """Add terms that belong to no user: for each (kind, text), a contribution to each item."""
-    rows = np.full((len(parts), items, terms.table.shape[1]), np.nan)
-    rows[:, :, SLOT], rows[:, :, USER] = np.arange(items), -1
-    rows[:, :, KIND] = len(terms.kinds) + np.arange(len(parts))[:, None]
+    contributions = np.empty((len(parts), items))
     for at, contribution in enumerate(parts.values()):
-        rows[at, :, CONTRIBUTION] = contribution
-    rows = rows[rows[:, :, CONTRIBUTION] != 0]
+        contributions[at] = contribution
     kinds, texts = zip(*parts, strict=True)
-    table = np.concatenate([rows, terms.table])
-    return replace(terms, kinds=terms.kinds + kinds, sources=terms.sources + texts, table=table)
+    table = _joined(terms.table, contributions, len(terms.kinds))
+    added = {"kinds": terms.kinds + kinds, "sources": terms.sources + texts, "table": table}
+    return Terms(**vars(terms) | added | changes)
 
 
 @kernel
-def _mark(table: np.ndarray, found: np.ndarray, via: np.ndarray, kind: int, hops: int) -> None:
+def _joined(table: np.ndarray, contributions: np.ndarray, first_kind: int) -> np.ndarray:
+    joined, rows = np.empty((len(table) + contributions.size, table.shape[1])), 0
+    for part in range(len(contributions)):
+        for slot in range(contributions.shape[1]):
+            row = joined[rows]
+            for column in range(len(row)):
+                row[column] = np.nan
+            row[SLOT], row[KIND], row[USER] = slot, first_kind + part, -1
+            row[CONTRIBUTION] = contributions[part, slot]
+            rows += contributions[part, slot] != 0
+    for old in range(len(table)):
+        for column in range(table.shape[1]):
+            joined[rows + old, column] = table[old, column]
+    return joined[: rows + len(table)]
+
+
+@kernel
+def _found(table: np.ndarray, users: np.ndarray, size: int) -> np.ndarray:
+    """The position of each row's user among `users`, or -1."""
+    position, found = np.zeros(size, np.int32), np.empty(len(table), np.int64)
+    for at, user in enumerate(users):
+        if 0 <= user < size:
+            position[user] = at + 1
     for row in range(len(table)):
-        if found[row] >= 0:
+        found[row] = position[int(table[row, USER])] - 1
+    return found
+
+
+@kernel
+def _note(table: np.ndarray, users: np.ndarray, values: np.ndarray, column: int, size: int) -> None:
+    for row, at in enumerate(_found(table, users, size)):
+        table[row, column] = values[at] if at >= 0 else np.nan
+
+
+@kernel
+def _mark(
+    table: np.ndarray, users: np.ndarray, via: np.ndarray, kind: int, hops: int, size: int
+) -> None:
+    for row, at in enumerate(_found(table, users, size)):
+        if at >= 0:
             table[row, KIND] = kind
             for hop in range(hops):
-                table[row, VIA + hop] = via[found[row], hop] if hop < via.shape[1] else -1
+                table[row, VIA + hop] = via[at, hop] if hop < via.shape[1] else -1
 
 
 @kernel
 def _votes(
     items: np.ndarray,
     weights: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    distrusted: np.ndarray,
+    orders: tuple[Order, Order],
+    foes: np.ndarray,
     offsets: np.ndarray,
     by_item: Rows,
     means: np.ndarray,
-    rank: np.ndarray,
     k: int,
     damping: float,
     columns: int,
 ) -> np.ndarray:
     """`weights` holds the neighbours and the stand-ins, first after distrust and then before."""
-    room = 0
+    room, trusted = 0, np.ones(len(means))
+    clear(trusted, foes)
     for item in items:
         room += min(2 * k, by_item.count[item])
-    table, shortlist, rows = np.full((room, columns), -1.0), np.empty((k, 3), np.int64), 0
+    table, found, rows = np.full((room, columns), -1.0), np.empty(k, np.int64), 0
+    boxes = ballot_box(orders[0]), ballot_box(orders[1])
     for slot in range(len(items)):
-        for stage in (0, 2):
+        for stage in range(0, 4 if len(foes) else 2, 2):
             stand_in = 0
-            size = voters(items[slot], weights[stage], by_item, rank, shortlist)
+            size = voters(items[slot], weights[stage], orders[0], by_item, boxes[0], found)
             if size == 0:
                 stand_in = 1
-                size = voters(items[slot], weights[stage + 1], by_item, rank, shortlist)
+                size = voters(items[slot], weights[stage + 1], orders[1], by_item, boxes[1], found)
             weight, total = weights[stage + stand_in], damping
-            for at in shortlist[:size, 2]:
+            for at in found[:size]:
                 total += weight[by_item.index[at]]
-            for at in shortlist[:size, 2]:
+            for at in found[:size]:
                 other, rating = by_item.index[at], by_item.value[at]
-                if stage == 2 and not distrusted[other]:
+                if stage == 2 and trusted[other]:
                     continue
-                row = table[rows]
-                row[SLOT], row[KIND], row[USER] = slot, stand_in, other
-                row[RATING], row[MEAN], row[WEIGHT] = (
+                mean = means[other] + offsets[slot]
+                table[rows, SLOT], table[rows, KIND], table[rows, USER] = slot, stand_in, other
+                table[rows, RATING], table[rows, MEAN], table[rows, WEIGHT] = (
                     rating,
-                    means[other] + offsets[slot],
+                    mean,
                     weight[other],
                 )
-                row[CONTRIBUTION] = 0 if stage else weight[other] * (rating - row[MEAN]) / total
+                table[rows, CONTRIBUTION] = 0 if stage else weight[other] * (rating - mean) / total
                 rows += 1
     return table[:rows]

@@ -98,15 +98,3 @@ def at_least(users: np.ndarray, values: np.ndarray, floor: float) -> tuple[np.nd
         kept_users[size], kept[size] = users[at], values[at]
         size += values[at] >= floor
     return kept_users[:size], kept[:size]
-
-
-@kernel
-def fingerprint(keys: np.ndarray, values: np.ndarray) -> int:
-    """A hash of (key, value) pairs that ignores their order and digits beyond the ninth place."""
-    total = np.uint64(len(keys))
-    for at in range(len(keys)):
-        rounded = np.int64(np.rint(values[at] * 1e9)) if np.isfinite(values[at]) else np.int64(-7)
-        mixed = keys[at] ^ np.uint64(rounded & 0x7FFFFFFFFFFFFFFF)
-        mixed = np.multiply(mixed ^ (mixed >> np.uint64(31)), np.uint64(0x9E3779B97F4A7C15))
-        total = np.add(total, mixed ^ (mixed >> np.uint64(29)))
-    return int(total >> np.uint64(1))

@@ -44,7 +44,9 @@ class Series:
             distrust_edges=lambda: self._edges("distrust", "foes"),
             messages=lambda: sim.system.platform.delivered,
             refreshes=lambda: sum(self._held("trust", "refreshes")),
-            refresh_work=lambda: sum(self._held("trust", "work")),
+            refresh_work=lambda: sum(
+                c.shared.get("work", 0) for c in sim.system.platform.containers.values()
+            ),
         )
 
     def _held(self, role: str, name: str) -> list[Any]:

@@ -20,6 +20,8 @@ from .message import FAILURE, INFORM, REQUEST, Content, Deadline, Delivery, Fail
 
 A = TypeVar("A", bound=Agent)
 
+_new = tuple.__new__  # a NamedTuple's own constructor takes three times as long
+
 MAIN = "main container"
 _SAVED = (
     "now", "origin", "horizon", "delivered", "conversations", "last_event", "methods",
@@ -101,10 +103,10 @@ class Platform:
         in_reply_to: int | None = None,
         reply_by: int | None = None,
     ) -> None:
-        message = Message(
+        message = _new(Message, (
             performative, sender, receiver, content, self.conversation, in_reply_to, reply_by,
             self._cause, self._event, self._user,
-        )  # fmt: skip
+        ))  # fmt: skip
         if self.faults and (fault := self._fault(message, delaying=True)):
             insort(self.delayed, (self.now + (fault.delay or 0), message), key=lambda due: due[0])
         else:
@@ -131,7 +133,7 @@ class Platform:
         if self.doomed or self.suspended or self.faults:
             status = self._mishap(agent, message) or status
         self.delivered += 1
-        self._last = delivery = Delivery(self.delivered, self.now, status, message)
+        self._last = delivery = _new(Delivery, (self.delivered, self.now, status, message))
         if self.sniffer:
             self.sniffer(delivery)
         if status == "delivered":

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from ...domains.matrix import Packed, RatingMatrix
 from ...domains.names import Names
 from ...domains.settings import Settings
+from ..best import order_of
 from ..predict import vote_by_item
 from ..weights import Weights
 from .factors import DOMAIN_BIAS, ITEM_BIAS, USER_BIAS, Factors, Ratings, fit_factors
@@ -161,9 +162,10 @@ class _Fit:
             edges = [*np.flatnonzero(np.diff(test.user[rows], prepend=-1)).tolist(), len(rows)]
             for start, end in pairwise(edges[: MOST_VOTING + 1]):
                 if len(similar := alike(matrix, int(test.user[rows[start]]))):
+                    weight = similar.dense(train.users)
                     votes[rows[start:end]] = vote_by_item(
-                        items[start:end], similar.dense(train.users), usual[start:end],
-                        matrix.by_item, matrix.means, rank, self.settings.neighbours, DAMPING,
+                        items[start:end], weight, order_of(weight, rank), usual[start:end],
+                        matrix.by_item, matrix.means, self.settings.neighbours, DAMPING,
                     )[0]  # fmt: skip
         return votes / self.spread
 

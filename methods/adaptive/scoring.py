@@ -1,6 +1,5 @@
 """Predict and rank from the last fit, with every rating since then folded in."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..compiled import kernel
 from ..neighbourhood import Evidence, Neighbourhood, Source
 from ..predict import Estimates, vote
 from ..terms import vote_terms, with_terms
-from ..weights import Weights
+from ..weights import Weights, place
 from .factors import DOMAIN_BIAS, DOUBT, ITEM_BIAS, USER_BIAS, user_features
 from .model import UNFITTED, Model
 from .neighbours import DAMPING, STATED, leanings
@@ -276,9 +275,10 @@ def _parts(me: Profile, items: np.ndarray | None, votes: np.ndarray) -> np.ndarr
 
 def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
     me, size = _profile(evidence, settings), len(evidence.domain.ratings.means)
-    weight = evidence.local.dense(size)
+    weight = np.zeros(size)
+    place(weight, evidence.local.users, evidence.local.values)
     if len(evidence.direct_trust):
-        weight = weight + STATED * evidence.direct_trust.dense(size)
+        weight += STATED * evidence.direct_trust.dense(size)
     unknown = me.items.mean + float(_parts(me, None, np.zeros(1)).sum())
     ratings = evidence.domain.ratings
     return Neighbourhood(
@@ -305,7 +305,7 @@ def _context(hood: Neighbourhood) -> dict[str, float]:
 
 def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
     me: Profile = hood.extra
-    parts = _parts(me, items, vote(hood, hood.weight, items, by_item=True)[0])
+    parts = _parts(me, items, vote(hood, items)[0])
     return Estimates(
         parts.sum(axis=1) + (me.items.mean + sum(_context(hood).values())), me.items.raters[items]
     )
@@ -358,4 +358,4 @@ def explain(
             for tag, effect in _context(hood).items()
         },
     }
-    return with_terms(replace(terms, base=me.items.mean, base_is="mean of all"), len(items), named)
+    return with_terms(terms, len(items), named, base=me.items.mean, base_is="mean of all")

@@ -6,7 +6,8 @@ import pytest
 from helpers import KEY, case, example, table, world
 from tourtrust.domains.settings import Settings
 from tourtrust.methods import METHODS, method_named, register
-from tourtrust.methods.refresh import paper_graphs, stagewise_graphs
+from tourtrust.methods.refresh import stagewise_graphs
+from tourtrust.methods.webs import paper_graphs
 from tourtrust.scenarios import InputError, Simulation
 
 every_method = pytest.mark.parametrize("method", list(METHODS))

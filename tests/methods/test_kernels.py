@@ -9,7 +9,10 @@ import pytest
 from helpers import EXAMPLE, world
 from hypothesis import given
 from hypothesis import strategies as st
-from tourtrust.methods.best import best, in_order
+from tourtrust.domains.records import pack
+from tourtrust.domains.world import World
+from tourtrust.methods.best import best, in_order, order_of
+from tourtrust.methods.webs import paper_graphs
 from tourtrust.scenarios import Simulation
 
 
@@ -36,6 +39,7 @@ def test_the_k_best_are_those_of_a_plain_sort(values, k):
     expected = sorted(users, key=lambda user: (-round(values[user], 9), rank[user]))
     assert in_order(users, values, rank).tolist() == expected
     assert best(users, values, rank, k).tolist() == [u for u in expected if values[u] > 0][:k]
+    assert order_of(values, rank).users.tolist() == [u for u in expected if values[u] > 0]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -109,3 +113,19 @@ print(*sim.messages()["hash"])"""
     plain = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
     sim.recommend("ana", "hotel")
     assert (plain.stdout.split(), plain.stderr) == (sim.messages()["hash"].tolist(), "")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_refresh_pair_by_pair_equals_a_full_one_to_the_last_bit(seed):
+    sim = random_world(seed, users=150, items=40, ratings=1200, web_size=3)
+    rng, domain, partial = np.random.default_rng(seed), sim.world.domain("d"), 0
+    for _ in range(25):
+        for _ in range(rng.integers(1, 15)):
+            rating = rng.choice([None, 1, 2.7, 3.3, 5])
+            domain.rate(str(rng.integers(170)), str(rng.integers(15)), rating, "")
+        quick = paper_graphs(None, domain, sim.settings)
+        full = paper_graphs(None, World.restored(sim.world.state()).domain("d"), sim.settings)
+        partial += quick.work < full.work
+        for name in ("webs", "foes", "received"):
+            np.testing.assert_equal(pack(getattr(quick, name)), pack(getattr(full, name)))
+    assert partial > 20

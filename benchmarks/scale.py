@@ -1,0 +1,151 @@
+"""How the cost of each step grows, cheap refreshes, idle agents, memory and whole commands."""
+
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from common import arguments, ratings_of, show, sparse_world, timed
+from tourtrust.methods.refresh import co_rating_pairs
+from tourtrust.scenarios import Delhi, Simulation
+
+PAPER = {"method": "tdcdcars"}
+
+
+def once(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def steps(file: str, method: str) -> dict[str, float]:
+    """Runs in a process of its own, so that the peak memory is this world's."""
+    with (
+        TemporaryDirectory() as folder,
+        Simulation(Path(folder, "a.db"), settings={"method": method}) as sim,
+    ):
+        with Simulation(settings={"method": method}) as warm:  # loads the kernels
+            warm.import_ratings(sparse_world(300, 100, 3000))
+            warm.recommend(warm.users[0], "place")
+        found = {"import, s": once(lambda: sim.import_ratings(file))}
+        domain, users = sim.world.domain(sim.domains[0]), iter(sim.users[::-11] * 5)
+        found["pairs, millions"] = co_rating_pairs(domain) / 1e6
+        found["top 10, ms"] = 1000 * timed(lambda: sim.recommend(next(users), domain.name), 50)
+        if method == "tdcdcars":
+            domain.ratings.touch()
+            found["full refresh, s"] = once(sim.refresh)
+            ratings, times = domain.ratings.packed(), []
+            owner = ratings.owner
+            for _ in range(3):  # the busy rate more, and the popular are rated more
+                with sim.batch():
+                    for user, item in sim.rng.integers(len(owner), size=(100, 2)):
+                        names = (
+                            sim.world.users.ids[owner[user]],
+                            domain.items.ids[ratings.index[item]],
+                        )
+                        sim.rate(names[0], domain.name, names[1], sim.rng.integers(1, 6))
+                times.append(once(sim.refresh))
+            found["after 100 ratings, s"] = sorted(times)[1]
+    return found | {"peak, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def growth(folder: Path) -> None:
+    def extremes() -> pd.DataFrame:
+        frame = sparse_world()
+        rows = [
+            frame,
+            *(
+                frame.drop_duplicates(kept).assign(**{one: "all"})
+                for kept, one in (("user", "item"), ("item", "user"))
+            ),
+        ]
+        return pd.concat(rows)
+
+    worlds = {
+        "MovieLens 1M": lambda: ratings_of(folder, "1m").drop(columns="fold"),
+        "sparse / 10": lambda: sparse_world(5000, 1500, 50_000),
+        "sparse": sparse_world,
+        "sparse, with extremes": extremes,
+        "sparse × 10": lambda: sparse_world(500_000, 150_000, 5_000_000),
+    }
+    found = {}
+    for name, make in worlds.items():
+        with TemporaryDirectory() as scratch:
+            make().to_csv(file := f"{scratch}/ratings.csv", index=False)
+            for method in ("tdcdcars", "adaptive"):
+                with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+                    found[name, method] = pool.submit(steps, file, method).result()
+    show("Growth", pd.DataFrame(found).T, 2)
+
+
+def idle(folder: Path) -> None:
+    with Simulation(settings=PAPER) as sim:
+        sim.import_ratings(ratings_of(folder, "100k"))
+        crowded, users = sim.fork(), sim.users[:600]
+        with crowded.batch():
+            for number in range(100_000):
+                crowded.join(f"idle{number}")
+        times = [
+            [once(lambda s=one, u=user: s.recommend(u, "movie")) for one in (sim, crowded)]
+            for user in users
+        ]
+    alone, among = pd.DataFrame(times).median() * 1000
+    print(f"\nA top 10 takes {alone:.3f} ms, and {among:.3f} ms beside 100,000 idle user agents")
+
+
+def crowd(folder: Path) -> None:
+    def live() -> None:
+        with TemporaryDirectory() as scratch, Simulation(Path(scratch, "a.db")) as sim, sim.batch():
+            city = Delhi(sim, residents=0, asks=0.1, stay_hours=24)
+            for hours in sim.rng.uniform(0, 48, 10_000):
+                sim.after(hours, city.arrive, visits=10)
+            sim.advance(hours=73)
+            last, lists = sim.series().iloc[-1], len(sim.conversations(kind="Recommend"))
+            print(
+                f"\n10,000 users, {len(sim.history()):,} ratings, {lists:,} lists, {last['messages']:,} messages"
+            )
+
+    print(f"{once(live):.1f} s")
+
+
+def commands(folder: Path) -> None:
+    found = {}
+    for name in ("100k", "1m"):
+        with TemporaryDirectory() as scratch:
+            frame = ratings_of(folder, name)
+            frame[frame["fold"] != 1].to_csv(f"{scratch}/train.csv", index=False)
+            frame[frame["fold"] == 1].to_csv(f"{scratch}/test.csv", index=False)
+            user, item = frame.query("fold == 1").iloc[0][["user", "item"]]
+            for line in (
+                "--help", "import train.csv --db a.db", f"recommend {user} --db a.db",
+                f"explain {user} movie {item} --db a.db", f"rate {user} movie {item} 4 --db a.db",
+                "refresh --db a.db", "log --last 20 --db a.db", "predict test.csv --db a.db",
+                "export --db a.db", "suspects --db a.db", "diff a.db a.db",
+            ):  # fmt: skip
+                command = [
+                    sys.executable,
+                    "-c",
+                    "from tourtrust.cli import main; main()",
+                    *line.split(),
+                ]
+                seconds = once(
+                    lambda c=command, s=scratch: subprocess.run(
+                        c, cwd=s, check=True, capture_output=True
+                    )
+                )
+                found.setdefault(line.split()[0], {})[name] = seconds
+    show("Whole commands, in seconds", pd.DataFrame(found).T, 2)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (growth, idle, crowd, commands)}
+    given = arguments(__doc__, list(parts))
+    for chosen in given.only:
+        parts[chosen](given.data)

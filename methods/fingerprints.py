@@ -1,0 +1,77 @@
+"""Hashes of large payloads for the log. They ignore order, and digits beyond the ninth place."""
+
+import numpy as np
+
+from ..domains.terms import CONTRIBUTION, KIND, SLOT, USER
+from .best import key_of, offer
+from .compiled import Int, kernel
+
+
+@kernel
+def _added(total: Int, key: Int, value: float) -> Int:
+    rounded = key_of(value) if abs(value) < 9e9 else -7
+    mixed = key ^ np.uint64(rounded & 0x7FFFFFFFFFFFFFFF)
+    mixed = np.multiply(mixed ^ (mixed >> np.uint64(31)), np.uint64(0x9E3779B97F4A7C15))
+    return np.add(total, mixed ^ (mixed >> np.uint64(29)))
+
+
+@kernel
+def _paired(first: Int, second: Int) -> Int:
+    return np.add(np.multiply(first, np.uint64(0x2545F4914F6CDD1D)), second)
+
+
+@kernel
+def fingerprint(keys: np.ndarray, values: np.ndarray) -> Int:
+    total = np.uint64(len(keys))
+    for at in range(len(keys)):
+        total = _added(total, keys[at], values[at])
+    return total
+
+
+@kernel
+def sequence_fingerprint(values: np.ndarray) -> Int:
+    total = np.uint64(0)
+    for at in range(len(values)):
+        total = _added(total, _paired(np.uint64(at + 1), np.uint64(0)), values[at])
+    return total
+
+
+@kernel
+def terms_fingerprint(table: np.ndarray, keys: np.ndarray) -> Int:
+    total = np.uint64(0)
+    for row in range(len(table)):
+        user = keys[int(table[row, USER])] if table[row, USER] >= 0 else np.uint64(0)
+        key = _paired(user, np.uint64(table[row, SLOT] * 64 + table[row, KIND]))
+        total = _added(total, key, table[row, CONTRIBUTION])
+    return total
+
+
+@kernel
+def digested(
+    users: np.ndarray,
+    values: np.ndarray,
+    via: np.ndarray,
+    rank: np.ndarray,
+    keys: np.ndarray,
+    k: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Int]:
+    """The positions, users and rounded values of the k largest, and a hash of all."""
+    shortlist, size, total = np.empty((k, 3), np.int64), np.int64(0), np.uint64(len(users))
+    for at, user in enumerate(users):
+        key = key_of(values[at])
+        if (
+            size < k
+            or key > shortlist[k - 1, 0]
+            or (key == shortlist[k - 1, 0] and rank[user] < shortlist[k - 1, 1])
+        ):
+            size = offer(shortlist, size, key, rank[user], at)
+        name = _paired(keys[user], keys[via[at, 0]]) if via.size else keys[user]
+        total = _added(total, name, values[at])
+    places, top, rounded = np.empty(k, np.int64), np.empty(k, np.int32), np.empty(k)
+    for row in range(k):
+        places[row], top[row], rounded[row] = (
+            shortlist[row, 2],
+            users[shortlist[row, 2]],
+            shortlist[row, 0] / 1e9,
+        )
+    return places, top, rounded, total
