@@ -180,7 +180,8 @@ def test_starting_points(classroom):
     assert "ana joins" in ok("debug", "classroom")
     new = ok("debug", classroom, "--user", "eli", "--domain", "hotel", stdin="next\n")
     assert "Hotel for eli" in new
-    number = json.loads(ok("log", "--db", classroom, "--last", 1, "--json"))["conversation"]
+    asked = ok("log", "--db", classroom, "--kind", "Recommend", "--user", "fay", "--json")
+    number = json.loads(asked)["conversation"]
     Path(classroom).rename("class.sqlite")
     assert "items for fay" in ok("debug", "class.sqlite", "--conversation", number)
     assert "both --user and --domain" in refused("debug", "class.sqlite", "--user", "eli")
