@@ -220,7 +220,7 @@ class System:
                 domain.ratings.touch()
         self._on_refresh(0)
 
-    def _on_use(self, method: str) -> None:
+    def _on_use(self, method: str, source: str = "") -> None:
         self.platform.methods.append(method)
         self._refresh_afresh()
 

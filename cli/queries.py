@@ -102,7 +102,7 @@ def predict(
     with world(db, changes, scripts, "read") as sim, progress("Predicting") as report:
         reading |= given(rename=pairs(rename, "--map"), jobs=jobs, cluster=cluster)
         predictions = predict(sim, file, method, progress=report, **reading)
-    show_csv(predictions)
+    show_csv(predictions.drop(columns="tags", errors="ignore"))
 
 
 def saved(

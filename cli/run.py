@@ -79,6 +79,7 @@ def run(
     with progress("Running") as report:
 
         def prepare(sim: Any) -> None:
+            _heading(sim.run.repository.fact("script")["question"])
             sim.narrator, sim.progress = narrate, report
             o.remember(path)
 
@@ -93,7 +94,6 @@ def run(
                     pairs(changes, "--set"),
                 )
                 path = db or _new_file(script.name)
-                _heading(script.question)
                 results = start(script, path, seed, settings, arguments, prepare)
         except KeyboardInterrupt:
             notice(f"\nStopped. To finish it: {_program()} run {scenario or ''} --resume")

@@ -14,6 +14,8 @@ from .clock import read_time
 from .errors import InputError, unknown
 from .records import record
 
+MAX_TAGS_LENGTH = 10_000
+
 
 def _amount(value: Any, name: str) -> float | None:
     try:
@@ -38,7 +40,10 @@ def as_tags(tags: str | Mapping[str, Any] | Iterable[str] | None) -> str:
     """Tags in one spelling: 'companion=family;rainy', from text, a list or a dict."""
     if isinstance(tags, Mapping):
         tags = [f"{name}={value}" for name, value in tags.items()]
-    parts = re.split("[;,|]", tags if isinstance(tags, str) else ";".join(tags or ()))
+    text = tags if isinstance(tags, str) else ";".join(map(str, tags or ()))
+    if len(text) > MAX_TAGS_LENGTH:
+        raise InputError(f"Tags may take up {MAX_TAGS_LENGTH:,} characters, not {len(text):,}.")
+    parts = re.split("[;,|]", text)
     return ";".join(
         sorted({re.sub(r"\s*=\s*", "=", part.strip().lower()) for part in parts} - {""})
     )

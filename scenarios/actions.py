@@ -28,6 +28,7 @@ from .importing import (
     import_statements,
 )
 from .run import Run
+from .script import source_hash
 
 Tags = str | Mapping[str, Any] | Iterable[str] | None
 
@@ -223,6 +224,7 @@ class Actions(Explaining):
         **context: Any,
     ) -> int:
         """Like `recommend`, but only post the query, for `step`. Returns the conversation."""
+        self._keep_up()
         data = self._query(self._present(user), domain, n, method, items, context)
         with self.run.change(durable=False):
             self._use(self._method(method))
@@ -243,6 +245,7 @@ class Actions(Explaining):
         self, user: object, domain: str, item: object, method: str | None = None, tags: Tags = None
     ) -> tuple[float, bool]:
         """One prediction, and whether it is covered. Far quicker than `predict` for one pair."""
+        self._keep_up()
         name, item, system = as_id(user, "user"), as_id(item, "item"), self.system
         self.world.refuse_misspelt(domain)
         if (
@@ -258,7 +261,9 @@ class Actions(Explaining):
 
     def _use(self, method: Method) -> None:
         if not self.system.keeps(method):
-            self.run.happen("use", {"method": method.name})
+            self.run.happen(
+                "use", {"method": method.name, "source": source_hash(*vars(method).values())}
+            )
             self.run.settle()
 
     def answer(self, conversation: int) -> Answer:

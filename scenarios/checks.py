@@ -39,6 +39,9 @@ class Checks(ABC):
     def _record(self) -> Repository:
         """The repository, with everything so far committed."""
 
+    def _keep_up(self) -> None:  # noqa: B027
+        """Called before an answer, so that a reader of someone else's file is not out of date."""
+
     @property
     def world(self) -> World:
         return self.system.world

@@ -46,6 +46,7 @@ class Explaining(Views):
         It is about the present, with the length and context of the user's latest query here
         unless a context is given. With `conversation`, it is about that one, as things stood then.
         """
+        self._keep_up()
         name, item, record = self._known(user), as_id(item, "item"), self._record()
         self.world.domain(domain)
         if conversation is None:

@@ -1,9 +1,6 @@
 """Faults, and agents of the user's own. These are recorded like any other event."""
 
-import inspect
 from typing import Any
-
-from xxhash import xxh3_64_hexdigest
 
 from ..agents.platform.agent import Agent
 from ..agents.platform.message import INFORM, Content
@@ -13,13 +10,7 @@ from ..domains.errors import InputError, unknown
 from ..domains.names import as_id
 from ..domains.records import pack
 from .actions import Actions
-
-
-def source_hash(code: Any) -> str:
-    try:
-        return xxh3_64_hexdigest(inspect.getsource(code).encode())
-    except (OSError, TypeError):  # typed at a prompt
-        return ""
+from .script import source_hash
 
 
 class Meddling(Actions):

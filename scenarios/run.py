@@ -37,6 +37,7 @@ class Run:
     ) -> None:
         self.repository, self.plugins = repository, plugins
         self.recording = repository.database.write
+        self.logging = self.recording and repository.fact("start").get("log", True)
         self.batching = False
         """While True, ratings too wait for the next regular commit."""
         self.outcomes: dict[int, Content] = {}
@@ -57,7 +58,10 @@ class Run:
     def _attach(self, system: System | None) -> None:
         """Take over a system, or rebuild it from the last snapshot and the events since."""
         repository = self.repository
-        self._logged = repository.highest(schema.messages.c.seq)
+        self._logged = max(
+            repository.highest(t.c.seq) for t in (schema.messages, schema.recommendations)
+        )
+        self._seen = repository.highest(schema.events.c.id)
         self._named = repository.highest(schema.users.c.number + 1)
         self._quiet = system is None
         self._committed = time.monotonic()
@@ -83,6 +87,15 @@ class Run:
             platform.delivered = max(platform.delivered, self._logged)
             conversations = repository.highest(schema.messages.c.conversation)
             platform.conversations = max(platform.conversations, conversations)
+
+    def keep_up(self) -> bool:
+        """Let a reader start afresh if a writer has added events. Returns whether it did."""
+        if self.recording or self._busy or self.closed:
+            return False
+        self.repository.database.look_again()
+        if behind := self.repository.highest(schema.events.c.id) != self._seen:
+            self._forget()
+        return behind
 
     def _forget(self) -> None:
         """Drop what memory holds beyond the record. The next use rebuilds it."""
@@ -152,7 +165,7 @@ class Run:
     def _sniff(self, delivery: Delivery) -> None:
         if delivery.seq > self._logged:
             assert self._system
-            if self.recording:
+            if self.logging:
                 row = log_row(delivery, self._system.world.users)
                 self.repository.waiting[schema.messages].append(row)
             content = delivery.message.content

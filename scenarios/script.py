@@ -4,6 +4,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -35,6 +36,15 @@ def load_module(path: str | Path) -> ModuleType:
     # Compiled afresh, since a cached .pyc can miss an edit made within the same second.
     exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
     return module
+
+
+def source_hash(*code: Any) -> str:
+    """Of the functions and classes among `code`. One that was typed at a prompt adds nothing."""
+    sources = []
+    for part in filter(callable, code):
+        with suppress(OSError, TypeError):
+            sources.append(inspect.getsource(part))
+    return xxh3_64_hexdigest("".join(sources).encode())
 
 
 def agents_in(module: ModuleType) -> list[type[Agent]]:

@@ -38,7 +38,8 @@ class Simulation(Meddling):
     """One world: its users, ratings, agents and log, kept in one SQLite file.
 
     `db=None` keeps it in memory. An existing file is opened where it stopped, with its own seed
-    and clock. With `read_only`, the file is left alone and nothing is logged.
+    and clock. With `read_only`, the file is left alone, and answers follow what a writer adds to
+    it. A new world with `log=False` keeps its events and lists, but no messages.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Simulation(Meddling):
         start: str | datetime = START,
         plugins: Iterable[type[Agent]] = (),
         read_only: bool = False,
+        log: bool = True,
     ) -> None:
         first = Settings().changed(settings or {})
         method_named(first.method)
@@ -61,7 +63,8 @@ class Simulation(Meddling):
             if (recorded := repository.fact("start")) is None:
                 values = first.model_dump()
                 repository.set_fact(
-                    "start", {"seed": int(seed or 0), "time": begins, "settings": values}
+                    "start",
+                    {"seed": int(seed or 0), "time": begins, "settings": values, "log": log},
                 )
                 repository.set_fact("settings", values)
                 repository.commit()
@@ -70,6 +73,7 @@ class Simulation(Meddling):
             self._adopt(Run(repository, {kind.__name__: kind for kind in plugins}))
             if recorded and settings:
                 self.configure(**dict(settings))
+                self._overrides = dict(settings)
         except BaseException:
             repository.close()
             raise
@@ -91,9 +95,14 @@ class Simulation(Meddling):
         """Hears how far `advance` has come, and how far it has to go."""
         self.panels: list[Panel] = []
         self.expectations: list[str] = []
+        self._overrides: dict[str, Any] = {}
         self._agenda = Agenda()
         self._series = Series(weakref.proxy(self))
         self._close = weakref.finalize(self, run.close)  # also at exit, if never closed
+
+    def _keep_up(self) -> None:
+        if self.run.keep_up():
+            self.configure(**self._overrides)
 
     def __enter__(self) -> Self:
         return self

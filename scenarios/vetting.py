@@ -67,10 +67,46 @@ def _list_length(n: int) -> None:
     _require(isinstance(n, int) and 1 <= n <= MAX_LIST_LENGTH, f"a list is to hold {n!r} items")
 
 
+def _model(model: Stored, users: int) -> None:
+    first, domains = model["first"]["parts"], len(model["domains"]["parts"])
+    items, columns = model["items"].shape
+    _require(
+        first == sorted(first) and (first[0], first[-1], len(first)) == (0, items, domains + 1),
+        "a model's sub-domains do not add up",
+    )
+    shapes = {
+        "users": (len(model["users"]), columns),
+        "item_doubt": (items, columns),
+        "item_prior": (items,),
+        "company": (items, len(model["user_slopes"]) - 2),
+        "user_slopes": (len(model["user_slopes"]), columns),
+        "user_widths": (columns,),
+    }
+    fits = all(model[name].shape == shape for name, shape in shapes.items())
+    _require(fits and columns >= 2 + domains, "a model's arrays do not fit each other")
+    _rows(model["visits"], items, items)
+
+
+def _lent(lent: Stored, users: int) -> None:
+    items, tags = len(lent["item_rank"]), len(lent["tags"]["parts"])
+    _ratings(lent["ratings"], users, items)
+    _indices(lent["item_rank"], items)
+    for column, limit in ((0, users), (1, items), (3, tags)):
+        _indices(lent["tagged"][:, column].astype(np.int64), limit)
+
+
+def _similar(similar: Stored, users: int) -> None:
+    _indices(similar["items"], _MOST_ITEMS)
+    _require(similar["items"].shape == similar["ratings"].shape, "ratings do not match items")
+
+
 _RULES: dict[str, Callable[[Stored, int], None]] = {
     "Packed": lambda part, _: _rows(part, _MOST_ITEMS, _MOST_ITEMS),
     "Graph": lambda part, users: _rows(part, users, len(part["count"])),
     "Weights": _weights,
+    "Model": _model,
+    "Lent": _lent,
+    "Similar": _similar,
     "Tick": lambda part, _: _own_method(part["behaviour"]),
     "Replies": lambda part, _: _own_method(part["then"]),
     "Recommend": lambda part, _: _list_length(part["n"]),

@@ -55,6 +55,7 @@ class Views(Checks):
         return ByMessages(system, self._method(method)) if system.replaced else self._bulk(method)
 
     def _queries(self, source: Source, layout: Layout, options: dict[str, Any]) -> pd.DataFrame:
+        self._keep_up()
         only = self.domains[0] if len(self.domains) == 1 else None
         rows = read_queries(source, layout, Options(**options), only).frame
         for domain in rows["domain"].unique():

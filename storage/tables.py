@@ -27,7 +27,7 @@ _DOMAIN = {"domain": ("sub-domain",)}
 _RATING = ("ratings", "stars", "score", "overall")
 _TIME = ("timestamp", "date", "datetime", "created at", "creation date", "rated at")
 
-PAIRS = Layout({"user": _USER, "item": _ITEM}, _DOMAIN)
+PAIRS = Layout({"user": _USER, "item": _ITEM}, {**_DOMAIN, "tags": ("context",)})
 QUERIES = Layout({"user": _USER}, _DOMAIN)
 RATINGS = Layout(
     {**PAIRS.required, "rating": _RATING}, {**_DOMAIN, "time": _TIME, "tags": ("context",)}
@@ -130,7 +130,8 @@ def read_queries(source: Source, layout: Layout, options: Options, only: str | N
     table = read_table(source, layout, options)
     if "domain" not in table.columns:
         table.options = replace(options, domain=options.domain or only)
-    return _rows(table, _keys(table, "user", "domain", *list(layout.required)[1:]))
+    tags = {"tags": cells.texts(table, "tags", as_tags)} if "tags" in table.columns else {}
+    return _rows(table, _keys(table, "user", "domain", *list(layout.required)[1:]) | tags)
 
 
 def read_statements(source: Source, options: Options) -> Rows:
