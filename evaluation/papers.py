@@ -21,13 +21,13 @@ from .splits import ColdStart
 
 CONTROL = "everyone"
 TDCDCARS = ("cf", "cdcars", "tcdcars", "tdcdcars", CONTROL)
+# The paper does not say whether its comparators chose their neighbours per user or per item.
 TDR = {
     "tdr": "tdr",
     "Zhao-UCF": "cf:neighbours_per=user",
-    "odonovan": "odonovan",
-    "tsf": "tsf",
-    "cf": "cf:neighbours_per=item",
-    CONTROL: CONTROL,
+    "odonovan per user": "odonovan:neighbours_per=user",
+    "tsf per user": "tsf:neighbours_per=user",
+    **{name: name for name in ("cf", "odonovan", "tsf", CONTROL)},
 }
 _LIST_METRICS = ("precision", "recall", "f_measure")
 
@@ -155,7 +155,7 @@ def reproduce_tdr(
         f"The TDR experiments on {data.title}",
         [
             f"Lists: {swept.ranking}. A cold-start user is given {given} ratings.",
-            "Zhao-UCF chooses its neighbours once per user, and cf for each item. "
+            "Zhao-UCF is cf with its neighbours chosen once per user, and not for each item. "
             f"{CONTROL} is a control, in which all raters vote equally.",
         ],
         tables | {"What the predictions rest on": sources.reset_index()},

@@ -57,7 +57,11 @@ def chart(panels: Sequence["Panel"], title: str) -> "Figure":
             }
             legend.remove()
     if entries:
-        place = {"loc": "outside lower center", "ncols": min(len(entries), 6), "frameon": False}
+        place = {
+            "loc": "outside lower center",
+            "ncols": 6 if len(entries) <= 6 else 4,
+            "frameon": False,
+        }
         for text in figure.legend(list(entries.values()), list(entries), **place).get_texts():
             text.set_parse_math(False)
     return figure
