@@ -183,5 +183,5 @@ def test_predictions_shared_out_keep_their_order(db, sim, monkeypatch):
 
 def test_bad_places_to_run(ratings):
     assert "either --jobs" in refused("evaluate", "ratings.csv", "--jobs", 2, "--cluster", "x")
-    with open(os.devnull, "w") as handle, pytest.raises(InputError, match="Use --jobs 1"):
+    with Path("log").open("w") as handle, pytest.raises(InputError, match="Use --jobs 1"):
         Workers(jobs=2).run(lambda task: handle, [1, 2], print)
