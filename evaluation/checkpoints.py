@@ -29,7 +29,6 @@ class Checkpoints:
 
     def __init__(self, folder: str | Path, bench: Bench, cells: list[Cell]) -> None:
         self.folder = Path(folder)
-        self.folder.mkdir(parents=True, exist_ok=True)
         common = code_hash(), bench.data.hash, bench.ranking, bench.sources
         folds = [xxh3_128_hexdigest(fold.test.tobytes()) for fold in bench.folds]
         methods = [xxh3_128_hexdigest(_fingerprint(method)) for method in bench.methods]
