@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from ..domains.errors import AgentWarning, InputError, NoAnswer
+from ..domains.errors import AgentWarning, InputError, NoAnswer, is_interrupt
 from . import data, evaluate, log, looking, queries, reproduce, run
 from .output import complain, script_error
 
@@ -61,6 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
+        if is_interrupt(error):
+            sys.exit(130)
         if isinstance(error, OSError):
             text = f"{error.filename or 'The output'}: {error.strerror}."
         else:

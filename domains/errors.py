@@ -34,3 +34,10 @@ def unknown(kind: str, name: str, known: Collection[str], advice: str = "") -> I
 def count(number: int, noun: str) -> str:
     """'1 rating', '1,200 ratings'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C during a kernel arrives wrapped in SystemErrors."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 from xxhash import xxh3_64_hexdigest
 
-from ..domains.errors import InputError, NoAnswer
+from ..domains.errors import InputError, NoAnswer, is_interrupt
 
 PATIENCE_SECONDS = 0.5
 """A job that ends sooner than this starts no process."""
@@ -79,13 +79,6 @@ def _work(parcel: Parcel, task: Any) -> Any:
 
 def _get_ready(parcel: Parcel) -> None:
     parcel.opened()
-
-
-def _is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C during a kernel arrives wrapped in SystemErrors."""
-    while isinstance(error, SystemError):
-        error = error.__cause__
-    return isinstance(error, KeyboardInterrupt)
 
 
 def _ignore_interrupts() -> None:
@@ -197,7 +190,7 @@ class Workers:
                     result = call(task)
                 except Exception as error:
                     waiting.append((at, task))
-                    if _is_interrupt(error):
+                    if is_interrupt(error):
                         raise KeyboardInterrupt from None
                     raise
                 with lock:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ...domains.clock import HOUR
-from ...domains.errors import InputError, unknown
+from ...domains.errors import InputError, is_interrupt, unknown
 from ...domains.records import pack, unpack
 from ...domains.settings import Settings
 from ...domains.world import Domain, World
@@ -144,6 +144,8 @@ class Platform:
             except BdbQuit:
                 raise
             except Exception as error:
+                if is_interrupt(error):
+                    raise KeyboardInterrupt from None
                 reason = f"{type(error).__name__}: {error}"
                 agent.reply(Failure(reason, traceback.format_exc()), FAILURE)
 

@@ -222,3 +222,15 @@ def test_a_new_sub_domain_is_found_through_the_directory(sim):
     sim.rate("ana", "nightlife", "club", 4)
     rows = sim.messages(conversation=sim.recommend("ana", "hotel").conversation)
     assert "remote@nightlife" in set(rows["sender"])
+
+
+class Interrupted(RemoteSimilarityAgent):
+    def compare(self, query):
+        raise SystemError from KeyboardInterrupt()  # as Ctrl-C comes out of a kernel
+
+
+def test_ctrl_c_in_a_kernel_stops_the_run_and_is_no_failure_of_the_agent(sim):
+    sim.replace_agent("remote@shopping", Interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sim.recommend("ana", "hotel")
+    assert sim.messages(failures=True).empty

@@ -39,7 +39,7 @@ def test_any_history_ends_like_a_fresh_import_in_any_order(actions, random):
     fresh.import_ratings(pd.DataFrame(rows, columns=[*KEY, "rating"]))
     for user in reversed(USERS):
         fresh.join(user)
-    for user, domain, method in itertools.product(USERS, fresh.domains, PAPER):
+    for user, domain, method in itertools.product(USERS, fresh.domains, [*PAPER, "adaptive"]):
         ours, theirs = (
             sim.recommend(user, domain, method=method).to_frame() for sim in (lived, fresh)
         )

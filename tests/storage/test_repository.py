@@ -38,6 +38,8 @@ def test_an_acknowledged_rating_is_visible_to_another_connection_at_once(db):
         sim.rate("ana", "hotel", "h1", 2)
         with Simulation(db, read_only=True) as reader:
             assert reader.world.domain("hotel").rating("ana", "h1") == 2
+            sim.rate("ana", "hotel", "h2", 5)
+            assert "h2" not in {pick.item for pick in reader.recommend("ana", "hotel")}
             with pytest.raises(InputError, match="read-only"):
                 reader.rate("ana", "hotel", "h1", 3)
 
@@ -103,3 +105,13 @@ def test_a_second_catalogue_keeps_the_facts_that_it_does_not_mention():
         "24/7",
         "a;b",
     ]
+
+
+def test_a_world_without_a_log_keeps_its_lists_and_recovers(monkeypatch):
+    with monkeypatch.context() as patch, Simulation("a.db", log=False) as sim:
+        patch.setattr("tourtrust.storage.repository.save_snapshot", lambda *_: None)
+        sim.import_ratings(EXAMPLE / "ratings.csv")
+        answer = sim.recommend("ana", "hotel")
+    with Simulation("a.db") as sim:
+        assert sim.recommend("ana", "hotel").items == sim.saved(answer.conversation).items
+        assert sim.messages().empty

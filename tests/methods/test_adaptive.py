@@ -1,0 +1,157 @@
+"""All ratings here are simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import KEY, csv, ok
+from tourtrust.evaluation import evaluate
+from tourtrust.scenarios import ATTACKS, Delhi, Simulation, fake_profiles
+
+
+def dense(seed=0, users=300, items=120):
+    """Tastes in two dimensions, long-tailed activity and popularity."""
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=(users, 2)) @ rng.normal(size=(2, items)) * 0.5
+    truth += 3.4 + rng.normal(0, 0.4, (users, 1)) + rng.normal(0, 0.5, items)
+    seen = rng.random(truth.shape) < np.outer(
+        rng.lognormal(0, 0.6, users), 1.5 / np.sqrt(np.arange(items) + 5)
+    )
+    user, item = np.nonzero(seen)
+    stars = (truth[seen] + rng.normal(0, 0.6, len(user))).round().clip(1, 5)
+    return pd.DataFrame({"user": user, "domain": "d", "item": item, "rating": stars}).astype(
+        dict.fromkeys(KEY, str)
+    )
+
+
+RATINGS = dense()
+TARGET = (
+    RATINGS.groupby("item")["rating"].agg(["mean", "size"]).query("30 < size < 60")["mean"].idxmin()
+)
+STRANGERS = np.setdiff1d(RATINGS["user"], RATINGS[RATINGS["item"] == TARGET]["user"])
+PROBES = pd.DataFrame({"user": STRANGERS[:60], "domain": "d", "item": TARGET})
+
+
+@pytest.fixture(scope="module")
+def clean():
+    sim = Simulation()
+    sim.import_ratings(RATINGS)
+    return sim
+
+
+def rise(clean, added, method):
+    sim = clean.fork()
+    sim.import_ratings(added[["user", "item", "rating"]], domain="d")
+    after, before = (one.predict(PROBES, method)["prediction"].mean() for one in (sim, clean))
+    return sim, after - before
+
+
+def test_it_beats_the_other_methods_where_there_is_taste_to_find():
+    table = evaluate(RATINGS, ["adaptive", "bias", "tdcdcars", "popular"], fold=1, jobs=1).table()
+    assert table["mae"].idxmin() == table["rmse"].idxmin() == "adaptive"
+    assert table.loc["adaptive", "ndcg"] > table.loc["popular", "ndcg"]
+
+
+def test_a_tuned_fit_does_not_depend_on_the_order_of_the_input(clean):
+    shuffled = Simulation()
+    shuffled.join("somebody else")
+    shuffled.import_ratings(RATINGS.sample(frac=1, random_state=0))
+    assert clean.agent("correlation@d").models["adaptive"].factors > 0
+    pd.testing.assert_frame_equal(shuffled.predict(PROBES), clean.predict(PROBES), atol=1e-9)
+
+
+def test_folding_in_rating_by_rating_equals_folding_in_afresh(clean):
+    sim = clean.fork()
+    for user, item in [("1", TARGET), ("2", "new"), ("1", "3")]:
+        sim.recommend("5", "d")
+        sim.rate(user, "d", item, 1)
+    assert sim.recommend("5", "d", 200).items == sim.fork().recommend("5", "d", 200).items
+
+
+@pytest.mark.parametrize("kind", ATTACKS)
+def test_an_attack_moves_its_target_a_quarter_as_far_and_its_accounts_are_flagged(clean, kind):
+    accounts = [f"fake{n}" for n in range(40)]
+    fakes = fake_profiles(RATINGS, kind, [TARGET], accounts, rng=np.random.default_rng(1))
+    sim, shift = rise(clean, fakes, "adaptive")
+    assert abs(shift) < rise(clean, fakes, "bias")[1] / 4
+    flagged = sim.suspects().query("score >= 0.5")
+    assert len(set(flagged["user"]) & set(accounts)) >= 38 and len(flagged) < 48
+    assert TARGET in flagged["reason"].iloc[0]
+    assert "Flagged as fake" in sim.messages(kind="Flagged")["summary"].iloc[-1]
+
+
+def test_nobody_is_flagged_on_clean_data_and_true_fans_keep_their_rise(clean):
+    assert clean.suspects()["score"].max() < 0.5
+    fans = pd.DataFrame(
+        {"user": [*STRANGERS[60:88], *(f"new{n}" for n in range(12))], "item": TARGET, "rating": 5}
+    )
+    assert rise(clean, fans, "adaptive")[1] > 0.75 * rise(clean, fans, "bias")[1] > 0.5
+
+
+def test_the_fit_has_its_own_period_and_the_last_one_serves_during_an_outage():
+    sim = Simulation()
+    sim.import_ratings(pd.concat([RATINGS, dense(1).assign(domain="e")]))
+
+    def fitted():
+        return [sim.agent(f"correlation@{domain}").models["adaptive"].ratings for domain in "de"]
+
+    size = fitted()[0]
+    sim.rate("1", "d", "new", 5)
+    sim.advance(hours=23)
+    assert fitted() == [size, size]
+    sim.suspend("e")
+    sim.advance(hours=2)
+    assert fitted() == [size, size]
+    assert len(sim.recommend("1", "d")) == 10
+    sim.resume("e")
+    sim.drop(kind="NewModel", times=1)
+    sim.advance(hours=23, minutes=30)
+    assert fitted() == [size + 1, size]
+    sim.advance(hours=1)
+    assert fitted() == [size + 1, size + 1]
+
+
+def test_a_planted_context_effect_is_recovered_and_a_shuffled_one_is_not():
+    sim = Simulation(seed=2)
+    Delhi(sim, effects={"rain": {"travel": -0.8}})
+    ratings = sim.ratings()
+    travel = ratings[ratings["domain"] == "travel"].groupby("tags")["rating"].mean()
+    planted = travel["rain"] - ratings[ratings["domain"] == "travel"]["rating"].mean()
+    shuffled = Simulation()
+    shuffled.import_ratings(ratings.assign(tags=sim.rng.permutation(ratings["tags"])))
+
+    def effect(one, domain):
+        pairs = ratings[ratings["domain"] == domain][KEY][:100]
+        return (
+            one.predict(pairs.assign(tags="rain"))["prediction"] - one.predict(pairs)["prediction"]
+        ).mean()
+
+    assert planted < -0.5
+    assert effect(sim, "travel") == pytest.approx(planted, rel=0.3)
+    assert abs(effect(sim, "hotel")) < 0.06 and abs(effect(shuffled, "travel")) < 0.1
+    answer = sim.recommend(sim.users[0], "travel", tags="rain")
+    assert "context" in {
+        term.kind for term in sim.explain(sim.users[0], "travel", answer[0].item).terms
+    }
+
+
+def test_real_stated_trust_lowers_the_error_and_emptied_trust_does_not():
+    rng = np.random.default_rng(0)
+    # Friends agree, but each user has rated too little for similarity to find them.
+    user, item = np.repeat(np.arange(600), 2), rng.integers(6, size=1200)
+    stars = rng.choice([1, 5], (100, 6))[user // 6, item]
+    ratings = pd.DataFrame({"user": user, "domain": "d", "item": item, "rating": stars})
+    trust = pd.DataFrame(
+        [(a, b) for a in range(600) for b in range(a // 6 * 6, a // 6 * 6 + 6)],
+        columns=["user", "other"],
+    )
+    real, emptied = (
+        evaluate(ratings, "adaptive", fold=1, ranking=None, jobs=1, trust=t).table()["mae"].iloc[0]
+        for t in (trust, trust[:0])
+    )
+    assert real < 0.9 * emptied
+
+
+def test_suspects_lists_every_user(db):
+    table = csv(ok("suspects", "--db", db))
+    assert list(table) == ["user", "score", "reason"] and len(table) == 15
+    assert table["score"].is_monotonic_decreasing
