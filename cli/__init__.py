@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..domains.errors import AgentWarning, InputError, NoAnswer
-from . import data, log, looking, queries, run
+from . import data, inspect, log, looking, queries, run
 from .output import complain, script_error
 
 app = typer.Typer(
@@ -37,6 +37,7 @@ for name, command in {
     "debug": looking.debug,
     "explain": looking.explain,
     "diff": looking.diff,
+    "inspect": inspect.inspect,
 }.items():
     app.command(name)(command)
 

@@ -1,5 +1,6 @@
 """Queries of the message log. They need no agents, so they work on a run made by other code."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -168,6 +169,11 @@ class Log:
 
     def message(self, seq: int) -> Any:
         return next(self.rows(_m.seq == seq), None)
+
+    def first_at(self, time: int) -> Any:
+        """The first message at or after a time. Times only rise, so this needs no scan."""
+        numbers = range(1, self.repository.highest(_m.seq) + 1)
+        return self.message(bisect_left(numbers, time, key=lambda n: self.message(n).time) + 1)
 
     def event(self, number: int) -> Any:
         return self.repository.execute(select(events).where(events.c.id == number)).first()

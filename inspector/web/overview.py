@@ -1,0 +1,117 @@
+"""The run as a whole: what it is, and what happened when."""
+
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import case, func, or_, select
+
+from ...domains.clock import HOUR, SECOND
+from ...storage import schema
+from ...storage.log import TROUBLE, Log
+
+_m, _e, _s = schema.messages.c, schema.events.c, schema.series.c
+
+_BUCKETS = 120
+_WIDTHS = [SECOND * n for n in (1, 10, 60, 300, 900, 1800)] + [HOUR * n for n in (1, 2, 3, 6, 12)]
+_EVENTS = {"join": "joins", "rate": "ratings", "query": "queries"}
+_PANELS = {
+    "mae_": "Mean absolute error, predicting each rating first",
+    "coverage_": "Coverage",
+    "_edges": "Edges in the webs",
+}
+_MOST_MARKS = 100
+_MOMENTS = 12
+
+
+def run(log: Log) -> dict[str, Any]:
+    """The page asks this every few seconds, so it reads no more than the ends of indexes."""
+    record = log.repository
+    script, path = record.fact("script") or {}, record.database.path
+    last = log.message(record.highest(_m.seq))
+    event = log.event(record.highest(_e.id))
+    start = record.fact("start")["time"]
+    return {
+        "file": path and path.name,
+        "name": script.get("name"),
+        "question": script.get("question"),
+        "simulated": bool(record.fact("simulated")),
+        "unfinished": bool(script) and not record.fact("finished"),
+        "zone": log.zone,
+        "method": record.fact("settings")["method"],
+        "start": start,
+        "end": max([start, *(row.time for row in (last, event) if row)]),
+        "events": event.id if event else 0,
+        "messages": last.seq if last else 0,
+        "conversations": record.highest(_m.conversation),
+        "users": record.highest(schema.users.c.number) + bool(users(log)),
+    }
+
+
+def overview(log: Log) -> dict[str, Any]:
+    """Activity and time series in at most 120 buckets, and the marks.
+
+    A point is [local time as if it were UTC, value, true time], since charts know no time zones.
+    """
+    about, execute = run(log), log.repository.execute
+    start, day = about["start"], 24 * HOUR
+    least = (about["end"] - start) // _BUCKETS + 1
+    width = next((width for width in _WIDTHS if width >= least), -(-least // day) * day)
+
+    def point(time: int, value: Any) -> list[Any]:
+        offset = log.when(time).utcoffset()
+        return [time + (round(offset.total_seconds() * SECOND) if offset else 0), value, time]
+
+    def bucketed(name: Any, time: Any, value: Any, *where: Any) -> dict[str, list[Any]]:
+        query = select(name, func.min(time), value).where(*where)
+        found = defaultdict(list)
+        for key, first, number in execute(query.group_by((time - start) // width, name)):
+            found[key].append(point(first, number))
+        return found
+
+    events = bucketed(_e.kind, _e.time, func.count(), _e.kind.in_(_EVENTS))
+    lane = case((TROUBLE, "failures"), else_="refreshes")
+    refresh = (_m.kind == "Tick") & (_m.summary == "Time to refresh")
+    messages = bucketed(lane, _m.time, func.count(), or_(TROUBLE, refresh))
+    activity = {name: events[kind] for kind, name in _EVENTS.items()}
+    panels: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    series = bucketed(_s.name, _s.time, func.avg(_s.value), _s.value.is_not(None))
+    names = list(execute(select(_s.name).group_by(_s.name).order_by(func.min(_s.id))).scalars())
+    # What the scenario chose to measure follows the standard series in the table, but leads here.
+    own = names.index("refresh_work") + 1 if "refresh_work" in names else 0
+    for name in filter(series.get, names[own:] + names[:own]):
+        affix = next((a for a in _PANELS if name.startswith(a) or name.endswith(a)), "")
+        title = _PANELS.get(affix) or name.replace("_", " ").capitalize()
+        panels[title][name.replace(affix, "")] = series[name]
+    marks = log.milestones()
+    return {
+        "span": [point(about[end], 0)[0] for end in ("start", "end")],
+        "width": width,
+        "activity": activity | {name: messages[name] for name in ("refreshes", "failures")},
+        "panels": [{"title": title, "lines": lines} for title, lines in panels.items()],
+        "marks": [
+            {"at": point(mark.time, mark.summary), "kind": mark.kind}
+            for mark in sorted(marks, key=lambda mark: mark.kind != "note")[:_MOST_MARKS]
+        ],
+        "more_marks": max(len(marks) - _MOST_MARKS, 0),
+    }
+
+
+def moments(log: Log, at: int | None = None) -> list[dict[str, int]]:
+    """A dozen places in the run, its end, and `at`. Each is the moment before a message."""
+    last, about = log.repository.highest(_m.seq), run(log)
+    stored = log.repository.execute(select(schema.snapshots.c.seq).order_by("id")).scalars().all()
+    places = {last * part // _MOMENTS + 1 for part in range(1, _MOMENTS)}
+    if len(stored) > _MOMENTS // 2:  # a long run: stop where no replay is needed
+        places = {stored[len(stored) * part // _MOMENTS] + 1 for part in range(_MOMENTS)}
+    rows = filter(None, map(log.message, sorted(places | {at or 0})))
+    return [
+        *({"seq": row.seq, "time": row.time} for row in rows),
+        {"seq": last + 1, "time": about["end"]},
+    ]
+
+
+def users(log: Log, text: str = "") -> list[str]:
+    """Some names that hold a text, to complete a field."""
+    name = schema.users.c.name
+    query = select(name).where(name.contains(text, autoescape=True)).limit(20)
+    return list(log.repository.execute(query).scalars())

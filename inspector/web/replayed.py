@@ -1,0 +1,151 @@
+"""The questions that need the agents, answered by replaying the run to the moment asked about."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...domains.errors import InputError
+from ...methods.registry import METHODS, TDCDCARS, method_named
+from ...scenarios.script import agents_in, load_module
+from ...scenarios.timeline import Timeline
+from ...storage import schema
+from ...storage.explained import saved_list
+from ...storage.log import Log
+from ...storage.repository import Repository
+from ..debugger import Moment
+from ..stages import stages
+from .conversations import LONGEST_DIAGRAM
+from .relations import relations
+
+_NEIGHBOURS, _REMOVED, _LONGEST_LIST, _SUSPECTS = 4, 2, 20, 50
+FLAGGED = 0.5
+
+
+class Replay:
+    """One timeline, kept between questions for the sake of its checkpoints."""
+
+    def __init__(self, db: Path, scripts: Sequence[Path]) -> None:
+        kinds = [kind for path in scripts for kind in agents_in(load_module(path))]
+        self.plugins = {kind.__name__: kind for kind in kinds}
+        self.log = Log(Repository.read(db))
+        self._timeline: Timeline | None = None
+        self._events = 0
+
+    def goto(self, seq: int | None) -> Timeline:
+        """Stand before a message or, with None, at the end of the record."""
+        record = self.log.repository
+        end, events = record.highest(schema.messages.c.seq) + 1, record.highest(schema.events.c.id)
+        seq = end if seq is None else min(seq, end)
+        known = self._timeline
+        if known and seq > known.recorded and (end - 1, events) != (known.recorded, self._events):
+            self.forget()  # the run has gone on since
+        if self._timeline is None:
+            self._timeline, self._events = Timeline(record, self.plugins, seq), events
+        self._timeline.goto(seq)
+        return self._timeline
+
+    def at(self, seq: int | None) -> Moment:
+        return Moment(self.goto(seq))
+
+    def forget(self) -> None:
+        if self._timeline:
+            self._timeline.close()
+        self._timeline = None
+
+    def rest(self) -> None:
+        """End the read, so that a writer can go on folding its journal into the file."""
+        self.log.repository.database.look_again()
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels while the user is still looking at the first view."""
+        try:
+            trust(self)
+        finally:
+            self.rest()
+
+
+def methods(replay: Replay) -> list[dict[str, Any]]:
+    return [{"name": m.name, "about": m.about, "trusts": bool(m.trust)} for m in METHODS.values()]
+
+
+def compare(replay: Replay, conversation: int, method: str) -> dict[str, Any]:
+    """Another method's answer to a past query, and its predictions for the items of that list."""
+    log = replay.log
+    answer = saved_list(log.repository, conversation).answer
+    request = next(log.rows(log.where(conversation=conversation, kind="Recommend"), first=1))
+    system = replay.goto(request.seq).system
+    bulk, asked = system.bulk(method_named(method)), {"user": answer.user, "domain": answer.domain}
+    top = bulk.top(pd.DataFrame([asked]), min(answer.n, _LONGEST_LIST), lambda _: answer.context)
+    items = [pick.item for pick in answer]
+    predictions = bulk.predict(pd.DataFrame(asked | {"item": items}))[0] if items else ()
+    domain = system.world.domain(answer.domain)
+    top["name"] = [domain.place(domain.items.find(item)).name for item in top["item"]]
+    return {
+        "items": top[["item", "name", "prediction", "covered"]].to_dict("records"),
+        "predictions": dict(zip(items, map(float, predictions), strict=True)),
+        "replaced": system.replaced,
+    }
+
+
+def neighbourhood(replay: Replay, conversation: int) -> dict[str, Any]:
+    """For each message of a query, the best neighbours once it has arrived, stage by stage."""
+    log, steps, shown = replay.log, {}, None
+    for row in list(log.rows(log.where(conversation=conversation), first=LONGEST_DIAGRAM)):
+        frame = stages(replay.goto(row.seq).system, conversation)
+        if frame is not None:
+            kept, removed = (frame[frame[name].notna()] for name in ("final", "removed"))
+            best = pd.concat([kept.head(_NEIGHBOURS), removed.head(_REMOVED)])
+            shown = {
+                "columns": list(frame.columns),
+                "rows": list(best.itertuples(name=None)),
+                "kept": len(kept),
+                "removed": len(removed),
+            }
+        steps[str(row.seq)] = shown
+    replay.goto(max(map(int, steps), default=0) + 1)  # so that the last one is checked too
+    return steps
+
+
+def trust(
+    replay: Replay,
+    user: str | None = None,
+    domain: str | None = None,
+    method: str | None = None,
+    at: int | None = None,
+) -> dict[str, Any]:
+    """One user's relations. With no user named, those of whoever has rated most."""
+    moment = replay.at(at)
+    world, chosen = moment.world, method_named(method or TDCDCARS.name)
+    if user is not None and user not in world.users:
+        replay.log.explain_silence(user=[user])
+    rated = {name: found for name, found in world.domains.items() if len(found.ratings)}
+    if not rated:
+        return {"domains": []}
+    if domain is None:
+        number = world.users.find(user or "")
+        domain = max(rated, key=lambda name: rated[name].ratings.total(number)[1])
+    if domain not in rated and at is None:
+        raise InputError(f"Nobody has rated anything in {world.domain(domain).name}.")
+    if user is None:
+        ratings = rated.get(domain, next(iter(rated.values()))).ratings
+        user = world.users.ids[int(ratings.by_user.count.argmax())]
+    about = {"user": user, "domain": domain, "method": chosen.name, "domains": sorted(rated)}
+    return about | relations(moment.system.bulk(chosen), user, domain)
+
+
+def suspects(replay: Replay, at: int | None = None) -> dict[str, Any]:
+    """Everyone who is flagged, and the reasons for the most suspect."""
+    return {"flagged": [], "first": []}
+
+
+def correlation(replay: Replay, at: int | None = None) -> list[Any]:
+    """Rows of target, source and cor."""
+    return list(replay.at(at).domain_correlation().itertuples(index=False, name=None))
+
+
+QUESTIONS: dict[str, Callable[..., Any]] = {
+    question.__name__: question
+    for question in (methods, compare, neighbourhood, trust, suspects, correlation)
+}

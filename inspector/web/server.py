@@ -1,0 +1,115 @@
+"""The HTTP side: a loopback socket, the static files, and one GET route for each question."""
+
+import asyncio
+import mimetypes
+import socket
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from ...domains.errors import InputError
+from ...storage.log import Log
+from ...storage.repository import Repository
+from . import conversations, lists, overview
+from .asking import ask
+from .worker import Worker
+
+HOST, PORT = "127.0.0.1", 8765
+HEADERS = [
+    # The page loads nothing from elsewhere, and runs no script but its own files.
+    (
+        "Content-Security-Policy",
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+    ),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Cache-Control", "no-cache"),
+]
+RECORDED: dict[str, Callable[..., Any]] = {
+    "run": overview.run,
+    "overview": overview.overview,
+    "moments": overview.moments,
+    "users": overview.users,
+    "conversations": conversations.page,
+    "conversation": conversations.conversation,
+    "lists": lists.recent,
+    "list": lists.recommendation,
+    "explanation": lists.explanation,
+}
+"""The questions that the record answers alone. The others need agents: see `replayed.py`."""
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    text = orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY)
+    return Response(text, status, media_type="application/json")
+
+
+def application(db: Path, scripts: Sequence[Path] = ()) -> Starlette:
+    worker, turn = Worker(db, scripts), asyncio.Lock()
+
+    def read(name: str, arguments: dict[str, str]) -> Any:
+        # A connection for each request sees the latest commit, and holds nothing open after it.
+        with Repository.read(db) as repository:
+            return ask(RECORDED, name, Log(repository), arguments)
+
+    async def recorded(request: Request) -> Response:
+        name = request.path_params["name"]
+        return _json(await run_in_threadpool(read, name, dict(request.query_params)))
+
+    async def replayed(request: Request) -> Response:
+        async with turn:
+            if await request.is_disconnected():  # the user has moved on while this one waited
+                return Response(status_code=204)
+            name = request.path_params["name"]
+            return _json(await run_in_threadpool(worker.ask, name, dict(request.query_params)))
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        worker.start()
+        yield
+        worker.stop()
+
+    mimetypes.add_type("text/javascript", ".js")  # some Windows registries call it plain text
+    return Starlette(
+        routes=[
+            Route("/api/replayed/{name}", replayed),
+            Route("/api/{name}", recorded),
+            Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+        ],
+        # Checking Host keeps out a web site that has pointed its own name at this computer.
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])],
+        exception_handlers={InputError: lambda _, error: _json({"error": str(error)}, 400)},
+        lifespan=lifespan,
+    )
+
+
+def listen(port: int | None) -> socket.socket:
+    """A socket on the loopback address. With no port named, the usual one or else any."""
+    try:
+        return socket.create_server((HOST, PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listen(0)
+        why = (error.strerror or "").partition(" (")[0].lower()
+        raise InputError(f"Cannot listen on port {port}: {why}. Choose another --port.") from None
+
+
+def serve(listener: socket.socket, db: Path, scripts: Sequence[Path] = ()) -> None:
+    """Serve a run until the process is interrupted."""
+    config = uvicorn.Config(
+        application(db, scripts), log_level="warning", headers=HEADERS, timeout_graceful_shutdown=1
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,50 @@
+// Questions to the server, and addresses of views.
+
+const answers = new Map();
+const MOST_KEPT = 300;
+
+function query(values) {
+  const given = Object.entries(values ?? {}).filter(([, value]) => value != null && value !== "");
+  return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+const problem = (message) => Object.assign(new Error(message), { expected: true });
+
+export async function fresh(name, values, signal) {
+  const response = await fetch(`api/${name}${query(values)}`, { signal }).catch((error) => {
+    if (error.name === "AbortError") throw error;
+    throw problem("The server does not answer. Is tourtrust inspect still running?");
+  });
+  if (response.ok) return response.json();
+  if (response.status === 400) throw problem((await response.json()).error);
+  throw problem(`The server failed (${response.status}). Its terminal says why.`);
+}
+
+/** The same, but answers are kept until the run goes on. */
+export async function get(name, values, signal) {
+  const key = name + query(values);
+  const answer = answers.has(key) ? answers.get(key) : await fresh(name, values, signal);
+  if (answers.size > MOST_KEPT) forget();
+  answers.set(key, answer);
+  signal.throwIfAborted();
+  return answer;
+}
+
+export const forget = () => answers.clear();
+
+export const address = (view, values) => `#/${view}${query(values)}`;
+
+export function here() {
+  const [, view, values] = location.hash.match(/^#?\/?([^?]*)\??(.*)/s);
+  return { view: view || "overview", params: Object.fromEntries(new URLSearchParams(values)) };
+}
+
+/** The present address with some values changed. */
+export const changed = (values) => address(here().view, { ...here().params, ...values });
+
+export function go(target) {
+  location.hash = target;
+}
+
+/** Put a step within a view into the address, without drawing the view again. */
+export const remember = (values) => history.replaceState(null, "", changed(values));

@@ -1,0 +1,92 @@
+// Elements are built from text nodes and attributes, never from markup, so names stay text.
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+/** Replace an element's children. Lists are flattened, and false and null are skipped. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((c) => c != null && c !== false));
+  return element;
+}
+
+export const h = (tag, attributes, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const note = (...text) => h("p", { class: "note" }, text);
+
+export const empty = (title, ...text) =>
+  h("div", { class: "state" }, h("strong", null, title), h("p", null, text));
+
+export const card = (title, tools, ...body) =>
+  h("section", { class: "card" },
+    h("div", { class: "bar" }, h("h2", null, title), tools),
+    body);
+
+export const field = (label, control) => h("label", { class: "field" }, h("span", null, label), control);
+
+/** A drop-down of [value, label] pairs. */
+export const choice = (id, options, chosen, onchange) =>
+  h("select", { id, onchange: (event) => onchange(event.target.value) },
+    options.map(([value, label]) =>
+      h("option", { value, selected: String(value) === String(chosen ?? "") }, label)));
+
+/** A heading that ends in # is that of a column of numbers. */
+export function table(headings, rows) {
+  const style = headings.map((heading) => ({ class: heading.endsWith("#") && "number" }));
+  return h("table", null,
+    h("thead", null, h("tr", null, headings.map((text, at) => h("th", style[at], text.replace(/#$/, ""))))),
+    h("tbody", null, rows.map((row) => h("tr", null, row.map((cell, at) => h("td", style[at], cell))))));
+}
+
+/** Fill an element with what `make` resolves to, with a state for the wait and one for an error. */
+export async function load(element, make, waiting = "Loading…") {
+  const turn = (element.turn = Symbol());
+  element.setAttribute("aria-busy", "true");
+  if (!element.firstChild) fill(element, h("div", { class: "state loading" }, waiting));
+  let content;
+  try {
+    content = await make();
+  } catch (error) {
+    if (error.name === "AbortError") return;
+    if (!error.expected) console.error(error);
+    content = h("div", { class: "state error", role: "alert" },
+      h("strong", null, "This cannot be shown"),
+      h("p", null, error.message),
+      h("button", { onclick: () => dispatchEvent(new Event("hashchange")) }, "Try again"));
+  }
+  if (element.turn !== turn) return;
+  const focused = document.activeElement?.id;
+  fill(element, content).removeAttribute("aria-busy");
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+export function panel(make) {
+  const element = h("div", { class: "panel" });
+  load(element, make);
+  return element;
+}
+
+/** A part that the agents have to work out again, which can take seconds in a long run. */
+export function replayed(make, element = h("div", { class: "panel replayed" })) {
+  load(element, make, "Replaying the run to this moment…");
+  return element;
+}
+
+/** Call a function once an element is laid out. */
+export function whenShown(element, action) {
+  const observer = new ResizeObserver(() => {
+    if (!element.clientWidth) return;
+    observer.disconnect();
+    action();
+  });
+  observer.observe(element);
+  return element;
+}

@@ -1,0 +1,25 @@
+// Numbers and times in words. Times are shown in the run's zone, not the browser's.
+
+let timeZone = "UTC";
+
+export function useZone(zone) {
+  timeZone = zone;
+}
+
+const dated = (options) => (time) => new Date(time).toLocaleString("en-GB", { timeZone, ...options });
+const MINUTE = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
+
+export const when = dated(MINUTE);
+export const exactly = dated({ ...MINUTE, weekday: "short", year: "numeric", second: "2-digit" });
+
+export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 3 });
+export const fixed = (value, places = 2) => (value == null ? "" : value.toFixed(places).replace("-", "−"));
+export const signed = (value, places = 2) => (value >= 0 ? "+" : "") + fixed(value, places);
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export function duration(ms) {
+  const units = [[864e5, "day"], [36e5, "hour"], [6e4, "minute"], [1e3, "second"]];
+  const [size, unit] = units.find(([size]) => ms >= 2 * size || (ms && ms % size === 0)) ?? units[3];
+  return count(Math.round(ms / size), unit);
+}
