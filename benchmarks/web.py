@@ -1,7 +1,7 @@
 """Time each view of `tourtrust inspect` in Chromium: python benchmarks/web.py RUN.db
 
-`opened` is the time until everything that comes from the record is on the page, and `complete`
-adds the panels that replay the run. Each figure is one load, in a new tab with nothing cached.
+`opened` is the time until all that comes from the record is on the page, and in the trust view the
+web too. `complete` adds the panels that replay the run. Each is one load, in a new tab.
 With --make, it first writes a simulated run of about a million messages to the file.
 """
 
@@ -17,6 +17,8 @@ from typing import Any
 from playwright.sync_api import sync_playwright
 from tourtrust.scenarios import Delhi, NoAnswer, Simulation
 from tourtrust.scenarios.runner import run_scenario
+
+_OPENING = "[aria-busy]:not(.replayed), .trust > :first-child [aria-busy]"
 
 
 def busy_city(sim: Simulation) -> None:
@@ -55,7 +57,7 @@ def measure(address: str) -> None:
         for name, view in views(lambda path: client.get(path).json()).items():
             page, began, seconds = browser.new_page(), time.perf_counter(), []
             page.goto(f"{address}#/{view}")
-            for busy in ("[aria-busy]:not(.replayed)", "[aria-busy]"):
+            for busy in (_OPENING, "[aria-busy]"):
                 page.wait_for_selector(f"body:has(main > *):not(:has({busy}))", timeout=300_000)
                 seconds.append(time.perf_counter() - began)
             errors = page.locator(".error").all_inner_texts()

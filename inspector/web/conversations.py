@@ -49,7 +49,8 @@ def page(
 def conversation(log: Log, id: int, step: int = 0) -> dict[str, Any]:
     """A conversation's messages or, of a very long one, the part that holds message `step`."""
     execute, where = log.repository.execute, log.where(conversation=id)
-    total, before = execute(select(func.count(), func.sum(_m.seq < step)).where(where)).one()
+    counts = select(func.count(), func.count().filter(_m.seq < step))
+    total, before = execute(counts.where(where)).one()
     if not total:
         raise InputError(f"There is no conversation {id}.")
     skipped = min(before, total - 1) // LONGEST_DIAGRAM * LONGEST_DIAGRAM

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ...domains.errors import InputError
+from ...agents.platform.message import Delivery
+from ...domains.errors import InputError, unknown
 from ...methods.registry import METHODS, TDCDCARS, method_named
 from ...scenarios.script import agents_in, load_module
 from ...scenarios.timeline import Timeline
@@ -23,10 +24,22 @@ _NEIGHBOURS, _REMOVED, _LONGEST_LIST, _SUSPECTS = 4, 2, 20, 50
 FLAGGED = 0.5
 
 
+class _Interruptible(Timeline):
+    def __init__(self, unwanted: Callable[[], bool], *arguments: Any) -> None:
+        self._unwanted = unwanted
+        super().__init__(*arguments)
+
+    def step(self) -> Delivery | None:
+        if self._unwanted():
+            raise InputError("The replay was given up.")
+        return super().step()
+
+
 class Replay:
     """One timeline, kept between questions for the sake of its checkpoints."""
 
-    def __init__(self, db: Path, scripts: Sequence[Path]) -> None:
+    def __init__(self, db: Path, scripts: Sequence[Path], unwanted: Callable[[], bool]) -> None:
+        self._unwanted = unwanted
         kinds = [kind for path in scripts for kind in agents_in(load_module(path))]
         self.plugins = {kind.__name__: kind for kind in kinds}
         self.log = Log(Repository.read(db))
@@ -42,7 +55,8 @@ class Replay:
         if known and seq > known.recorded and (end - 1, events) != (known.recorded, self._events):
             self.forget()  # the run has gone on since
         if self._timeline is None:
-            self._timeline, self._events = Timeline(record, self.plugins, seq), events
+            self._timeline = _Interruptible(self._unwanted, record, self.plugins, seq)
+            self._events = events
         self._timeline.goto(seq)
         return self._timeline
 
@@ -118,20 +132,29 @@ def trust(
     """One user's relations. With no user named, those of whoever has rated most."""
     moment = replay.at(at)
     world, chosen = moment.world, method_named(method or TDCDCARS.name)
-    if user is not None and user not in world.users:
-        replay.log.explain_silence(user=[user])
+    # A name may be unknown at this moment, but it must be known by the end of the run.
+    record = replay.log.repository
+    if user is not None and user not in world.users and user not in (ever := record.user_names()):
+        raise unknown("user", user, ever)
+    if domain is not None and domain not in world.domains:
+        replay.at(None).world.domain(domain)
+        moment = replay.at(at)
+        world = moment.world
     rated = {name: found for name, found in world.domains.items() if len(found.ratings)}
     if not rated:
         return {"domains": []}
     if domain is None:
         number = world.users.find(user or "")
         domain = max(rated, key=lambda name: rated[name].ratings.total(number)[1])
-    if domain not in rated and at is None:
-        raise InputError(f"Nobody has rated anything in {world.domain(domain).name}.")
     if user is None:
         ratings = rated.get(domain, next(iter(rated.values()))).ratings
         user = world.users.ids[int(ratings.by_user.count.argmax())]
-    about = {"user": user, "domain": domain, "method": chosen.name, "domains": sorted(rated)}
+    about = {
+        "user": user,
+        "domain": domain,
+        "method": chosen.name,
+        "domains": sorted({*rated, domain}),
+    }
     return about | relations(moment.system.bulk(chosen), user, domain)
 
 

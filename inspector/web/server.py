@@ -11,7 +11,6 @@ from typing import Any
 import orjson
 import uvicorn
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
@@ -66,14 +65,18 @@ def application(db: Path, scripts: Sequence[Path] = ()) -> Starlette:
 
     async def recorded(request: Request) -> Response:
         name = request.path_params["name"]
-        return _json(await run_in_threadpool(read, name, dict(request.query_params)))
+        return _json(await asyncio.to_thread(read, name, dict(request.query_params)))
 
     async def replayed(request: Request) -> Response:
         async with turn:
             if await request.is_disconnected():  # the user has moved on while this one waited
                 return Response(status_code=204)
-            name = request.path_params["name"]
-            return _json(await run_in_threadpool(worker.ask, name, dict(request.query_params)))
+            question = request.path_params["name"], dict(request.query_params)
+            answer = asyncio.create_task(asyncio.to_thread(worker.ask, *question))
+            while not (await asyncio.wait([answer], timeout=0.1))[0]:
+                if await request.is_disconnected():
+                    worker.unwanted.value = True
+            return _json(answer.result())
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:

@@ -14,23 +14,27 @@ from typing import Any
 from ...domains.errors import InputError
 from .asking import ask
 
+_SPAWN = multiprocessing.get_context("spawn")
+
 
 class Worker:
     """It answers one question at a time."""
 
     def __init__(self, db: Path, scripts: Sequence[Path]) -> None:
-        self._arguments = db, list(scripts)
+        self.unwanted = _SPAWN.RawValue("b")
+        """Set its value to have the present question's replay given up."""
+        self._arguments = db, list(scripts), self.unwanted
 
     def start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=(theirs, *self._arguments), daemon=True)
+        self._pipe, theirs = _SPAWN.Pipe()
+        self._process = _SPAWN.Process(target=_work, args=(theirs, *self._arguments), daemon=True)
         self._process.start()
         theirs.close()
 
     def ask(self, name: str, arguments: dict[str, str]) -> Any:
         if not self._process.is_alive():
             self.start()
+        self.unwanted.value = False
         try:
             self._pipe.send((name, arguments))
             error, answer = self._pipe.recv()
@@ -45,11 +49,11 @@ class Worker:
         self._process.join()
 
 
-def _work(pipe: Any, db: Path, scripts: list[Path]) -> None:
+def _work(pipe: Any, db: Path, scripts: list[Path], unwanted: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
     from .replayed import QUESTIONS, Replay
 
-    replay = Replay(db, scripts)
+    replay = Replay(db, scripts, lambda: unwanted.value)
     with suppress(Exception):  # a question that meets the same error will report it
         replay.warm_up()
     with suppress(EOFError, OSError):  # the server has gone

@@ -1,7 +1,10 @@
 // Each method's answer to the same query, at the same moment.
 
+import { remember } from "../api.js";
 import { fill, h, note, replayed } from "../dom.js";
 import { fixed } from "../format.js";
+
+const AT_FIRST = 4;
 
 export function methods(page, list) {
   const ranks = new Map(list.items.map((pick, at) => [pick.item, at + 1]));
@@ -22,15 +25,35 @@ export function methods(page, list) {
     return draw();
   }
 
-  return {
-    make: async () => [
-      h("div", { class: "methods" }, (await page.get("replayed/methods")).map(({ name, about }) =>
-        h("div", null,
-          h("h3", null, name, name === list.method && h("span", { class: "tag" }, "used")),
-          h("p", { class: "note about", title: about }, about),
-          replayed(() => column(name))))),
+  async function make() {
+    const all = await page.get("replayed/methods");
+    const usual = [...all.slice(0, AT_FIRST).map(({ name }) => name), list.method, page.run.method];
+    const wanted = new Set(page.params.methods?.split(",") ?? usual);
+    const grid = h("div", { class: "methods" }), columns = new Map();
+    const made = ({ name, about }) =>
+      h("div", null,
+        h("h3", null, name, name === list.method && h("span", { class: "tag" }, "used")),
+        h("p", { class: "note about", title: about }, about),
+        replayed(() => column(name)));
+    const draw = () => fill(grid, all.filter(({ name }) => wanted.has(name)).map((method) =>
+      columns.get(method) ?? columns.set(method, made(method)).get(method)));
+    function toggle(name, on) {
+      wanted[on ? "add" : "delete"](name);
+      remember({ methods: [...wanted].join() });
+      draw();
+    }
+    return [
+      draw(),
       note("The same query at the same moment, with every agent answering. A circled number is the item's place on the list above."),
-    ],
+      h("div", { class: "controls switches", role: "group", "aria-label": "Methods to compare" }, all.map(({ name, about }) =>
+        h("label", { title: about },
+          h("input", { type: "checkbox", checked: wanted.has(name), onchange: (event) => toggle(name, event.target.checked) }),
+          name))),
+    ];
+  }
+
+  return {
+    make,
     highlight(pick) {
       chosen = pick;
       redraws.forEach((draw) => draw());

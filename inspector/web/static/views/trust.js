@@ -17,6 +17,7 @@ function changes(now, before) {
   const only = (a, b) => members(a).filter((user) => !members(b).includes(user));
   const told = (users, verb) =>
     `${users.length} ${verb}${users.length ? ` (${users.slice(0, 4).join(", ")}${users.length > 4 ? ", …" : ""})` : ""}`;
+  if (!only(now, before).length && !only(before, now).length) return "The web has the same members as at the step before.";
   return `Since the step before, ${told(only(now, before), "entered")} the web and ${told(only(before, now), "left")}.`;
 }
 

@@ -1,0 +1,148 @@
+import json
+import signal
+import sys
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request
+
+import pytest
+from helpers import example, refused
+from serving import fetch, make_town, serving
+from tourtrust.inspector.web import conversations
+from tourtrust.inspector.web.server import listen
+from tourtrust.scenarios import Simulation
+from tourtrust.storage.log import Log
+from tourtrust.storage.repository import Repository
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    db = make_town(tmp_path_factory.mktemp("web"))
+    before = db.read_bytes()
+    with serving(db) as server:
+        yield server
+    assert db.read_bytes() == before
+
+
+@pytest.fixture(scope="module")
+def town(server):
+    with Simulation(server.db, read_only=True) as sim:
+        yield sim
+
+
+def error(server, question, **arguments):
+    with pytest.raises(HTTPError) as caught:
+        server.ask(question, **arguments)
+    assert caught.value.code == 400
+    return json.load(caught.value)["error"]
+
+
+def test_it_listens_on_loopback_and_refuses_other_hosts_and_writes(server):
+    assert server.address.startswith("http://127.0.0.1:")
+    for path in ("", "api/run"):
+        with pytest.raises(HTTPError, match="400"):
+            fetch(Request(server.address + path, headers={"Host": "rebound.invalid"}))
+        with fetch(Request(server.address + path, headers={"Host": "localhost"})) as response:
+            assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+        with pytest.raises(HTTPError, match="405"):
+            fetch(server.address + path, data=b"")
+    with pytest.raises(HTTPError, match="404"):
+        fetch(server.address + "%2e%2e/server.py")
+
+
+def test_bad_questions_name_their_cause(server):
+    assert "no conversation 99999" in error(server, "conversation", id=99999)
+    assert "whole number" in error(server, "conversation", id="9" * 30)
+    assert "lacks" in error(server, "conversation")
+    assert "no parameter 'log'" in error(server, "run", log=1)
+    assert "did not end in a list" in error(server, "list", conversation=1)
+    assert "Did you mean 'asha'" in error(server, "replayed/trust", user="ahsa")
+    assert "Did you mean 'hotel'" in error(server, "replayed/trust", domain="hotle", at=9)
+    assert "no method" in error(server, "replayed/trust", method="nope")
+
+
+def test_bad_commands_are_refused(db):
+    assert "no run in this folder" in refused("inspect")
+    Path("text.db").write_text("not a database, but long enough to be taken for one" * 9)
+    assert "not a tourtrust database" in refused("inspect", "--db", "text.db")
+    with listen(0) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in refused("inspect", "--db", db, "--port", port)
+
+
+def test_the_overview_counts_what_the_log_holds(server, town):
+    found = server.ask("overview")
+    totals = {lane: sum(point[1] for point in points) for lane, points in found["activity"].items()}
+    assert totals["failures"] == len(town.messages(failures=True)) > 0
+    assert totals["joins"] == len(town.messages(kind="Register")) > 0
+    assert totals["refreshes"] == len(town.messages(kind="Tick", text="refresh")) > 0
+    assert list(found["panels"][0]["lines"]) == ["cf"]
+    assert server.ask("run")["users"] == len(town.world.users)
+
+
+def test_pages_cover_every_conversation_once_in_both_directions(server, town):
+    everything = town.conversations()["conversation"].tolist()
+    assert len(everything) > 2 * conversations.PAGE
+    seen, page = [], {"earlier": True}
+    while page["earlier"]:
+        page = server.ask("conversations", **{"before": seen[0]} if seen else {})
+        seen = [row["conversation"] for row in page["rows"]] + seen
+    assert seen == everything
+    seen, page = [0], {"later": True}
+    while page["later"]:
+        page = server.ask("conversations", after=seen[-1])
+        seen += [row["conversation"] for row in page["rows"]]
+    assert seen[1:] == everything
+
+
+def test_a_time_leads_to_the_first_conversation_from_then(server, town):
+    starts = town.conversations()
+    moment = starts["time"].iloc[len(starts) // 2]
+    first = server.ask("conversations", since=round(moment.timestamp() * 1000))["rows"][0]
+    assert first["conversation"] == starts.query("time >= @moment")["conversation"].min()
+
+
+def test_a_long_conversation_comes_in_parts(server, town, monkeypatch):
+    monkeypatch.setattr(conversations, "LONGEST_DIAGRAM", 8)
+    number = server.ask("lists")[0]["conversation"]
+    seqs = town.messages(conversation=number)["seq"].tolist()
+    with Repository.read(server.db) as repository:
+        part = conversations.conversation(Log(repository), number, step=seqs[9])
+    assert [message["seq"] for message in part["messages"]] == seqs[8:16]
+    assert part["previous"] == seqs[7]
+
+
+def test_replays_agree_with_the_record_and_with_the_library(server, town):
+    number = server.ask("lists")[0]["conversation"]
+    listed = server.ask("list", conversation=number)["items"]
+    again = server.ask("replayed/compare", conversation=number, method="tdcdcars")
+    assert again["predictions"] == pytest.approx({p["item"]: p["prediction"] for p in listed})
+    assert [pick["item"] for pick in again["items"]] == [pick["item"] for pick in listed]
+    why = server.ask("explanation", conversation=number, item=listed[0]["item"])
+    total = why["base"] + sum(term["contribution"] for term in why["terms"])
+    assert total == pytest.approx(listed[0]["prediction"])
+
+    neighbours = town.neighbours("asha", "hotel", "tdcdcars")
+    first, *_, last = server.ask("replayed/neighbourhood", conversation=number).values()
+    assert (first, last["kept"]) == (None, (neighbours["weight"] > 0).sum())
+    relations = server.ask("replayed/trust", user="asha", domain="hotel")["relations"]
+    foes = {user for name in ("distrusted", "foes") for user, *_ in relations[name]["members"]}
+    assert foes == set(neighbours.query("distrusted")["user"]) != set()
+    assert not server.ask("replayed/trust", user="asha", domain="hotel", at=2)["joined"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_a_script_adds_its_method_replays_follow_the_run_and_ctrl_c_is_quiet(capfd):
+    Path("mine.py").write_text(
+        "from tourtrust.methods.registry import TDCDCARS, register\n"
+        "register(TDCDCARS.variant('mine', 'My own'))\n"
+    )
+    with example("live.db") as sim, serving("live.db", "--script", "mine.py") as server:
+        domain = sim.domains[0]
+        asked = {"user": "newcomer", "domain": domain, "method": "mine"}
+        assert server.ask("replayed/trust", **asked)["ratings"] == 0
+        sim.rate("newcomer", domain, sim.items(domain)["item"][0], 5)
+        assert server.ask("replayed/trust", **asked)["ratings"] == 1
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(10) == 0
+    assert capfd.readouterr().err == ""

@@ -1,0 +1,204 @@
+"""The page in Chromium. Any console error, or any request to elsewhere, fails the test."""
+
+import os
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from helpers import example
+from playwright.sync_api import expect, sync_playwright
+from serving import HOSTILE, make_town, serving
+from tourtrust.scenarios import Simulation
+
+expect.set_options(timeout=60_000)  # the first replay may have to compile the kernels
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        give_up = pytest.fail if os.environ.get("TOURTRUST_REQUIRE_BROWSER") else pytest.skip
+        give_up("The web page's tests need chromium on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    with serving(make_town(tmp_path_factory.mktemp("page"))) as server:
+        yield server
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1366, "height": 768}, timezone_id="America/Lima")
+    page.complaints = complaints = []
+    local = re.compile(r"(blob:)?http://127\.0\.0\.1:")
+    page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda sent: local.match(sent.url) or complaints.append(sent.url))
+    yield page
+    page.close()
+    assert complaints == []
+
+
+def settled(page):
+    expect(page.locator("main h1, main .state:not(.loading)").first).to_be_attached()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    assert page.locator(".error").all_inner_texts() == []
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def visit(page, server, view):
+    page.goto("about:blank")
+    page.goto(f"{server.address}#/{view}")
+    settled(page)
+
+
+def card(page, title):
+    return page.locator(".card", has=page.get_by_role("heading", name=title, level=2))
+
+
+def saved_words(page, within):
+    with page.expect_download() as download:
+        within.get_by_role("button", name="Save SVG").click()
+    root = ElementTree.parse(download.value.path()).getroot()
+    assert root.tag == "{http://www.w3.org/2000/svg}svg"
+    assert "var(--" not in ElementTree.tostring(root, "unicode")
+    words = list(root.itertext())
+    assert "Simulated data" in words
+    return words
+
+
+def test_a_click_on_the_overview_leads_to_the_conversations_then(page, server):
+    visit(page, server, "")
+    expect(page.locator("h1")).to_have_text("Does the page show what happened?")
+    expect(page.locator(".marks li").first).to_contain_text("6 Jan, 09:00")  # in the run's zone
+    expect(page.get_by_role("link", name=HOSTILE, exact=True)).to_be_visible()
+    assert "failures" in saved_words(page, card(page, "What happened when"))
+    chart = card(page, "What happened when").locator(".chart")
+    page.mouse.click(700, chart.get_by_text("failures").bounding_box()["y"] + 6)
+    expect(page.locator("#kind")).to_have_value("failures")
+    expect(page.locator(".message.failure").first).to_contain_text("(lost)")
+    expect(page.locator(".talk h2").first).to_contain_text(HOSTILE)
+    settled(page)
+    page.go_back()
+    card(page, "Ratings").locator(".chart").click()
+    expect(page.locator(".filters")).to_contain_text("From 6 Jan, 1")
+
+
+def test_stepping_playing_and_searching_conversations(page, server):
+    visit(page, server, "conversations")
+    assert {"asha", "overall", "restaurant"} <= set(saved_words(page, page.locator(".talk")))
+    expect(card(page, "Neighbourhood")).to_contain_text(re.compile(r"\d+ neighbours in all"))
+    page.keyboard.press("Home")
+    expect(card(page, "Neighbourhood")).to_contain_text("Nobody has a weight yet")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".sentence")).to_have_text("Who rates like asha?")
+    page.reload()  # the address holds the step
+    expect(page.locator(".route")).to_contain_text("overall@hotel → local@hotel")
+    page.get_by_text("In full").click()
+    expect(page.locator("pre")).to_contain_text('"kind": "WhoIsSimilar"')
+    page.locator(".causes button").click()
+    expect(page.locator(".foot")).to_contain_text("1 of")
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".foot")).to_contain_text("3 of")
+    page.keyboard.press("End")
+    expect(page.locator("#play")).to_have_text("Play")
+
+    page.get_by_role("link", name="Earlier").click()
+    expect(page.get_by_role("link", name="Later")).to_be_attached()
+    search = page.get_by_label("Search messages")
+    for text, found in {"asha gives": "asha gives", "%": "Nothing matches", "#1": "#1 "}.items():
+        search.fill(text)
+        search.press("Enter")
+        expect(page.locator(".list > .panel")).to_contain_text(found)
+        settled(page)
+        expect(search).to_be_focused()
+    expect(page.locator(".rows a")).to_have_count(1)
+
+
+def test_the_recommendation_adds_up_and_compares(page, server):
+    visit(page, server, "conversations")
+    page.get_by_role("link", name="See the list").click()
+    expect(page.locator(".pin")).to_have_count(5)
+    expect(page.locator(".radius")).to_be_visible()
+    second = server.ask("list", conversation=server.ask("lists")[0]["conversation"])["items"][1]
+    page.locator(".pick").nth(1).press("Enter")
+    page.reload()
+    settled(page)
+    expect(page.locator(".pin.now text")).to_have_text("2")
+    words = saved_words(page, card(page, f"Why {second['name']}"))
+    assert {"base", "prediction", f"{second['prediction']:.2f}"} <= set(words)
+    assert "N ↑" in saved_words(page, card(page, "Map"))
+    used = page.locator(".methods > div", has_text="used")
+    assert used.locator(".rank").all_inner_texts() == ["1", "2", "3", "4", "5"]
+    for switch in page.get_by_role("checkbox").all():
+        switch.check()
+    settled(page)
+    expect(page.locator(".methods ol")).to_have_count(len(server.ask("replayed/methods")))
+    page.get_by_label("User").fill(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(page.locator(".picks")).to_contain_text(HOSTILE)
+    expect(card(page, "The list")).to_contain_text("Answered without remote@travel")
+    settled(page)
+
+
+def test_the_web_of_trust_over_time_in_the_dark(page, server):
+    page.emulate_media(color_scheme="dark")
+    visit(page, server, "trust")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    expect(page.locator("h1")).to_have_text("Whom asha trusts in hotel")
+    shapes = [page.locator(f"g.node.{kind} .shape") for kind in ("web", "propagated", "distrusted")]
+    assert len({shape.get_attribute("d") for shape in shapes}) == 3
+    assert "asha" in saved_words(page, card(page, "the end"))
+    assert "shopping" in saved_words(page, card(page, "Domain correlations"))
+    page.get_by_label("Switch between light and dark").click()
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
+    page.keyboard.press("Home")
+    expect(page.locator(".trust")).to_contain_text("From 1 rating, asha")
+    page.keyboard.press("End")
+    expect(page.locator(".trust")).to_contain_text("From 5 ratings, asha")
+    friend = page.locator("a.node.web").last
+    name = friend.get_attribute("aria-label").partition(":")[0]
+    friend.press("Enter")
+    expect(page.locator("h1")).to_have_text(f"Whom {name} trusts in hotel")
+    page.get_by_label("User", exact=True).fill(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_contain_text(HOSTILE)
+    settled(page)
+
+
+def test_errors_say_what_is_wrong(page, server):
+    for view, words in {
+        "conversations?id=99999": "There is no conversation 99999",
+        "recommendation?conversation=x": "must be a whole number",
+        "trust?user=ahsa": "Did you mean 'asha'",
+    }.items():
+        page.goto(f"{server.address}#/{view}")
+        expect(page.get_by_role("alert").first).to_contain_text(words)
+    page.goto(f"{server.address}#/nowhere")
+    expect(page.locator("main")).to_contain_text("There is no such view")
+    page.complaints[:] = [text for text in page.complaints if "status of 400" not in text]
+
+
+def test_an_empty_world_is_followed_as_it_fills(page):
+    Simulation("live.db").close()
+    with serving("live.db") as server:
+        for view, words in {
+            "overview": "This run has none",
+            "trust": "Nobody has rated anything yet",
+            "recommendation": "Nobody has asked for a list yet",
+            "conversations": "No messages yet",
+        }.items():
+            visit(page, server, view)
+            expect(page.locator("main")).to_contain_text(words)
+        with example("live.db") as sim:
+            expect(page.locator(".sequence")).to_be_visible()
+            sim.recommend("newcomer", sim.domains[0])
+        page.locator(".rows a", has_text="for newcomer").click()
+        page.get_by_role("link", name="See the list").click()
+        expect(card(page, "Map")).to_contain_text("No positions")
+        settled(page)
+        page.goto("about:blank")

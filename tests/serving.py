@@ -1,0 +1,60 @@
+"""A real `tourtrust inspect` process, and a small run for it to show."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+from helpers import COMMAND
+from tourtrust.scenarios import LOCALITIES, Delhi, Simulation
+from tourtrust.scenarios.runner import run_scenario
+
+HOSTILE = '<img src=x onerror="console.error(1)">&{a|b}'
+fetch = build_opener(ProxyHandler({})).open
+
+
+def town(sim: Simulation):
+    """Does the page show what happened?"""
+    city = Delhi(sim, 200)
+    sim.track("cf")
+    city.arrivals(per_hour=6, hours=8)
+    for user in ("asha", HOSTILE):
+        city.join(user, locality="Connaught Place")
+        for item in sim.items("hotel").nlargest(4, "ratings")["item"]:
+            city.visit(user, "hotel", item)
+            sim.advance(hours=1)
+    sim.add_item("hotel", HOSTILE, name=HOSTILE, latitude=10.0, longitude=10.0)
+    sim.rate("asha", "hotel", HOSTILE, 5)
+    sim.mark(HOSTILE)
+    sim.suspend("travel")
+    sim.recommend(HOSTILE, "hotel", 3, "tdcdcars", near=(10, 10), within_km=1)
+    sim.resume("travel")
+    sim.advance(hours=1)
+    near = LOCALITIES["Connaught Place"][:2]
+    sim.recommend("asha", "hotel", 5, "tdcdcars", near=near, within_km=8)
+
+
+def make_town(folder):
+    run_scenario(town, folder / "town.db").sim.close()
+    return folder / "town.db"
+
+
+class Server:
+    def __init__(self, process, db):
+        self.process, self.db = process, db
+        self.address = process.stdout.readline().strip()
+
+    def ask(self, question, **arguments):
+        with fetch(f"{self.address}api/{question}?{urlencode(arguments)}") as response:
+            return json.load(response)
+
+
+@contextmanager
+def serving(db, *options):
+    command = [*COMMAND, "inspect", "--db", str(db), "--port", "0", "--no-browser", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Server(process, db)
+        finally:
+            process.terminate()
