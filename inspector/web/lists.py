@@ -12,7 +12,7 @@ from ...storage.explained import explain_listed, saved_list
 from ...storage.log import Log
 
 PAGE = 50
-MOST_PLACES = 2000
+MOST_PLACES = 5000
 
 
 def recent(log: Log, user: str | None = None, upto: int | None = None) -> list[dict[str, Any]]:

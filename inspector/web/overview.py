@@ -15,7 +15,7 @@ _BUCKETS = 120
 _WIDTHS = [SECOND * n for n in (1, 10, 60, 300, 900, 1800)] + [HOUR * n for n in (1, 2, 3, 6, 12)]
 _EVENTS = {"join": "joins", "rate": "ratings", "query": "queries"}
 _PANELS = {
-    "mae_": "Mean absolute error, predicting each rating first",
+    "mae_": "Mean absolute error",
     "coverage_": "Coverage",
     "_edges": "Edges in the webs",
 }
@@ -74,7 +74,10 @@ def overview(log: Log) -> dict[str, Any]:
     messages = bucketed(lane, _m.time, func.count(), or_(TROUBLE, refresh))
     activity = {name: events[kind] for kind, name in _EVENTS.items()}
     panels: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    series = bucketed(_s.name, _s.time, func.avg(_s.value), _s.value.is_not(None))
+    # Error and coverage are averaged over a bucket. Any other series shows its last sample there.
+    last = select(func.max(_s.id)).group_by((_s.time - start) // width, _s.name)
+    kept = or_(_s.id.in_(last), _s.name.startswith("mae_"), _s.name.startswith("coverage_"))
+    series = bucketed(_s.name, _s.time, func.avg(_s.value), kept, _s.value.is_not(None))
     names = list(execute(select(_s.name).group_by(_s.name).order_by(func.min(_s.id))).scalars())
     # What the scenario chose to measure follows the standard series in the table, but leads here.
     own = names.index("refresh_work") + 1 if "refresh_work" in names else 0
@@ -96,13 +99,17 @@ def overview(log: Log) -> dict[str, Any]:
     }
 
 
-def moments(log: Log, at: int | None = None) -> list[dict[str, int]]:
-    """A dozen places in the run, its end, and `at`. Each is the moment before a message."""
-    last, about = log.repository.highest(_m.seq), run(log)
-    stored = log.repository.execute(select(schema.snapshots.c.seq).order_by("id")).scalars().all()
-    places = {last * part // _MOMENTS + 1 for part in range(1, _MOMENTS)}
+def moments(log: Log, user: str | None = None, at: int | None = None) -> list[dict[str, int]]:
+    """A dozen places from a user's first rating to the end, and `at`. Each precedes a message."""
+    about, execute, ratings = run(log), log.repository.execute, schema.ratings.c
+    rated = execute(select(ratings.event).where(ratings.user == user).limit(1)).scalar()
+    first, last = log.event(rated).after if rated else 0, about["messages"]
+    seq = schema.snapshots.c.seq
+    stored = execute(select(seq).where(seq >= first).order_by(seq)).scalars().all()
+    places = {first + (last - first) * part // _MOMENTS + 1 for part in range(_MOMENTS)}
     if len(stored) > _MOMENTS // 2:  # a long run: stop where no replay is needed
         places = {stored[len(stored) * part // _MOMENTS] + 1 for part in range(_MOMENTS)}
+    places.discard(1)  # before the first refresh, the agents hold no webs
     rows = filter(None, map(log.message, sorted(places | {at or 0})))
     return [
         *({"seq": row.seq, "time": row.time} for row in rows),

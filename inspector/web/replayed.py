@@ -18,6 +18,7 @@ from ...storage.repository import Repository
 from ..debugger import Moment
 from ..stages import stages
 from .conversations import LONGEST_DIAGRAM
+from .lists import recent
 from .relations import relations
 
 _NEIGHBOURS, _REMOVED, _LONGEST_LIST, _SUSPECTS = 4, 2, 20, 50
@@ -129,7 +130,7 @@ def trust(
     method: str | None = None,
     at: int | None = None,
 ) -> dict[str, Any]:
-    """One user's relations. With no user named, those of whoever has rated most."""
+    """One user's relations. By default, those of the latest asker who has rated something."""
     moment = replay.at(at)
     world, chosen = moment.world, method_named(method or TDCDCARS.name)
     # A name may be unknown at this moment, but it must be known by the end of the run.
@@ -143,6 +144,12 @@ def trust(
     rated = {name: found for name, found in world.domains.items() if len(found.ratings)}
     if not rated:
         return {"domains": []}
+    if user is None and domain is None:
+        for asked in recent(replay.log):
+            found, number = rated.get(asked["domain"]), world.users.find(asked["user"])
+            if found and found.ratings.total(number)[1]:
+                user, domain = asked["user"], asked["domain"]
+                break
     if domain is None:
         number = world.users.find(user or "")
         domain = max(rated, key=lambda name: rated[name].ratings.total(number)[1])
@@ -160,7 +167,10 @@ def trust(
 
 def suspects(replay: Replay, at: int | None = None) -> dict[str, Any]:
     """Everyone who is flagged, and the reasons for the most suspect."""
-    return {"flagged": [], "first": []}
+    found = replay.at(at).suspects()
+    flagged = found[found["score"] >= FLAGGED][["user", "score", "reason"]]
+    first = flagged.head(_SUSPECTS).itertuples(index=False, name=None)
+    return {"flagged": flagged["user"].tolist(), "first": list(first)}
 
 
 def correlation(replay: Replay, at: int | None = None) -> list[Any]:

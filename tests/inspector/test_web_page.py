@@ -157,7 +157,7 @@ def test_the_web_of_trust_over_time_in_the_dark(page, server):
     page.get_by_label("Switch between light and dark").click()
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
     page.keyboard.press("Home")
-    expect(page.locator(".trust")).to_contain_text("From 1 rating, asha")
+    expect(page.locator(".trust")).to_contain_text("asha has 0 ratings")
     page.keyboard.press("End")
     expect(page.locator(".trust")).to_contain_text("From 5 ratings, asha")
     friend = page.locator("a.node.web").last

@@ -3,7 +3,8 @@
 import { h, svg } from "../dom.js";
 import { cut } from "../format.js";
 
-const [LANE, ROW, HEAD, MARGIN, GAP] = [74, 25, 58, 26, 6];
+const [ROW, MARGIN, GAP] = [25, 26, 6];
+const MOST_WIDE_LANES = 12;
 
 export const troubled = (message) =>
   message.status !== "delivered" || message.performative === "failure" || message.kind === "Deadline";
@@ -13,9 +14,11 @@ const label = ({ kind, performative, status }) =>
   kind.replace(/(?<=.)[A-Z]/g, " $&").toLowerCase() +
   (performative === "query" && /^Wh/.test(kind) ? "?" : "") + (status === "delivered" ? "" : ` (${status})`);
 
-function arrow(message, from, to) {
+function arrow(message, from, to, width) {
   const way = to >= from ? 1 : -1, self = from === to;
   const end = self ? from + 3 : to - 2 * way, back = self ? 7 : -7 * way, y = self ? 8 : 0;
+  const text = cut(label(message), 32), x = Math.min(from, to) + (self ? 28 : 10);
+  const place = x + 7 * text.length < width ? { x } : { x: Math.max(from, to) - 10, "text-anchor": "end" };
   return [
     svg("path", {
       class: message.in_reply_to == null ? "shaft" : "shaft reply",
@@ -25,16 +28,18 @@ function arrow(message, from, to) {
       ? svg("path", { class: "head", d: `M${end},${y}l${back},-4v8z` })
       : svg("path", { class: "shaft", d: `M${end + back - 5},${y - 5}l10,10m0,-10l-10,10` }),
     svg("circle", { class: "head", cx: from, cy: self ? -2 : 0, r: 2.5 }),
-    svg("text", { class: "halo", x: Math.min(from, to) + (self ? 28 : 10), y: self ? 6 : -5 }, cut(label(message), 32)),
+    svg("text", { class: "halo", ...place, y: self ? 6 : -5 }, text),
   ];
 }
 
 export function sequence({ lanes, messages }, onpick) {
+  // Many lanes, as in a refresh, are narrow and have their names on end.
+  const narrow = lanes.length > MOST_WIDE_LANES;
+  const [LANE, NAME] = narrow ? [32, 76] : [74, 26], HEAD = NAME + 32;
   const domains = [...new Set(lanes.map(([, , domain]) => domain))];
   const x = new Map(lanes.map(([agent, , domain], at) =>
     [agent, MARGIN + (at + 0.5) * LANE + domains.indexOf(domain) * GAP]));
-  const selfish = messages.some(({ sender, receiver }) => sender === receiver && sender === lanes.at(-1)[0]);
-  const width = MARGIN + lanes.length * LANE + domains.length * GAP + (selfish ? LANE : 0);
+  const width = MARGIN + lanes.length * LANE + domains.length * GAP;
   const height = HEAD + (messages.length + 0.6) * ROW;
   const bands = domains.map((domain) => {
     const own = lanes.filter((lane) => lane[2] === domain);
@@ -48,12 +53,13 @@ export function sequence({ lanes, messages }, onpick) {
     svg("title", null, message.sentence),
     svg("rect", { class: "row", y: -18, width, height: ROW, rx: 5 }),
     svg("text", { class: "faint", x: 20, y: 0, "text-anchor": "end" }, at + 1),
-    arrow(message, x.get(message.sender), x.get(message.receiver))));
+    arrow(message, x.get(message.sender), x.get(message.receiver), width)));
   const names = lanes.map(([agent, role]) =>
-    svg("g", { class: "lane", transform: `translate(${x.get(agent)},39)` },
+    svg("g", { class: "lane", transform: `translate(${x.get(agent)},${26 + NAME / 2})` },
       svg("title", null, agent),
-      svg("rect", { x: 2 - LANE / 2, y: -13, width: LANE - 4, height: 26, rx: 6 }),
-      svg("text", { y: 4, "text-anchor": "middle" }, cut(role === "user" ? agent.slice(5) : role, 11))));
+      svg("rect", { x: 2 - LANE / 2, y: -NAME / 2, width: LANE - 4, height: NAME, rx: 6 }),
+      svg("text", { y: 4, "text-anchor": "middle", transform: narrow && "rotate(-90)" },
+        cut(role === "user" ? agent.slice(5) : role, 11))));
   const head = svg("g", { class: "pinned" },
     svg("rect", { class: "cover", y: -1, width, height: HEAD - 1 }),
     bands.map((band) => [
@@ -83,6 +89,8 @@ export function sequence({ lanes, messages }, onpick) {
     const { sender, receiver } = messages[now];
     names.forEach((name, at) => name.classList.toggle("now", [sender, receiver].includes(lanes[at][0])));
     const top = (now - 0.5) * ROW * scale(), bottom = (HEAD + (now + 2) * ROW) * scale() - element.clientHeight;
+    const tip = x.get(receiver) * scale();
+    element.scrollLeft = Math.min(tip - LANE, Math.max(element.scrollLeft, tip + LANE - element.clientWidth));
     element.scrollTop = Math.min(top, Math.max(element.scrollTop, bottom));
   }
   return { element, step };

@@ -67,7 +67,10 @@ export function lineChart(colours, lines, look = {}) {
   const several = Object.keys(lines).length > 1;
   return {
     grid: { left: 8, right: 16, top: several ? 34 : 14, bottom: 26 },
-    legend: { show: several, type: "scroll", top: 0, left: 0, itemHeight: 0, textStyle: { color: colours.ink } },
+    legend: {
+      show: several, type: "scroll", top: 0, left: 0, itemWidth: 18, itemHeight: 0, itemGap: 7,
+      textStyle: { color: colours.ink, fontSize: 11, padding: [2, 0] },
+    },
     tooltip: {
       trigger: "axis",
       formatter: (found) =>

@@ -15,7 +15,8 @@ function steps(why) {
   }));
   if (rest.length) {
     const adds = rest.reduce((sum, term) => sum + term.contribution, 0);
-    parts.push({ name: `${rest.length} others`, adds, source: "The table below lists them." });
+    const after = alone.findLastIndex((term) => term.user != null) + 1; // clipping stays last
+    parts.splice(after, 0, { name: `${rest.length} others`, adds, source: "The table below lists them." });
   }
   let total = why.base;
   return [

@@ -4,13 +4,14 @@ import { svg } from "../dom.js";
 import { cut, fixed } from "../format.js";
 
 const [WIDTH, HEIGHT, X, Y] = [780, 500, 390, 228];
-const RINGS = [[0, 0], [165, 112], [305, 190]];
+const RINGS = [[0, 0], [180, 120], [305, 190]];
 const CIRCLE = "M-7,0a7,7 0 1 0 14,0a7,7 0 1 0 -14,0";
 const CROSS = "M-7,-4l3,-3l4,4l4,-4l3,3l-4,4l4,4l-3,3l-4,-4l-4,4l-3,-3l4,-4z";
 
 /** For each relation: its name, its shape, and how many are drawn. */
 export const RELATIONS = {
   web: ["direct trust", CIRCLE, 12],
+  direct: ["direct trust, outside the web", CIRCLE, 3],
   propagated: ["propagated trust", "M0,-7l7,7l-7,7l-7,-7z", 18],
   stated: ["stated distrust", CROSS, 3],
   distrusted: ["distrust", CROSS, 5],
@@ -38,12 +39,12 @@ function tree(relations, flagged) {
     friend.leaves = ["propagated", "foes"].flatMap((relation) =>
       take(relation, (node) => node.via[0] === friend.user, share(relation)).sort(byName));
   }
-  return [...friends, ...foes];
+  return [...friends, ...take("direct", (node) => flagged.has(node.user)).sort(byName), ...foes];
 }
 
 function node({ user, value, via, relation, at: [x, y] }, ring, odd, flagged, link) {
   // Names stand beside their shapes, but at the top and bottom on two alternating levels.
-  const side = x < X ? -1 : 1, off = Math.abs(x - X) / RINGS[ring][0], lift = off < 0.55 && odd ? 13 : 0;
+  const side = x < X ? -1 : 1, off = Math.abs(x - X) / RINGS[ring][0], lift = off < (ring === 2 ? 0.55 : 0.25) && odd ? 13 : 0;
   const place = off > 0.7 ? { x: 11 * side, y: 4, "text-anchor": side < 0 ? "end" : "start" }
     : { y: y < Y ? -12 - lift : 20 + lift, "text-anchor": "middle" };
   const about = `${user}: ${RELATIONS[relation][0]} ${fixed(value)}${via.length ? `, through ${via.join(" → ")}` : ""}`;

@@ -8,7 +8,7 @@ import { conversation } from "./conversation.js";
 
 const KINDS = [
   ["", "All kinds"], ["Recommend", "Queries"], ["Rated", "Ratings"], ["Register", "Joins"],
-  ["Tick", "Periodic work"], ["failures", "Failures"],
+  ["Tick", "Periodic"], ["failures", "Failures"],
 ];
 const UNPAGED = { since: null, after: null, before: null };
 let scrolled = 0;

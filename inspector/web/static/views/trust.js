@@ -18,7 +18,7 @@ function changes(now, before) {
   const told = (users, verb) =>
     `${users.length} ${verb}${users.length ? ` (${users.slice(0, 4).join(", ")}${users.length > 4 ? ", …" : ""})` : ""}`;
   if (!only(now, before).length && !only(before, now).length) return "The web has the same members as at the step before.";
-  return `Since the step before, ${told(only(now, before), "entered")} the web and ${told(only(before, now), "left")}.`;
+  return `Since the step before, ${told(only(now, before), "entered the web")} and ${told(only(before, now), "left")}.`;
 }
 
 function picture(found, flagged) {
@@ -28,13 +28,14 @@ function picture(found, flagged) {
     return empty(found.joined ? `${user} trusts and distrusts nobody in ${domain}` : `${user} has not joined yet`,
       found.joined && `Trust comes from ratings that agree, and ${user} has ${count(found.ratings, "rating")} here at this moment.`);
   }
+  const inWeb = new Set(r.web.members.map(([other]) => other));
   const rows = Object.entries(RELATIONS).flatMap(([relation, [name]]) =>
-    r[relation].members.slice(0, LISTED).map(([other, value, via]) =>
+    r[relation].members.filter(([other]) => relation !== "direct" || !inWeb.has(other)).slice(0, LISTED).map(([other, value, via]) =>
       [[named(other), flagged.has(other) && " ⚠ suspect"], name, fixed(value), via.join(" → ")]));
   return [
     web(found, flagged, link),
     note(`From ${count(found.ratings, "rating")}, ${user} trusts ${number(r.direct.count)} directly (${r.web.count} form the web) `,
-      `and ${number(r.propagated.count)} through them, and distrusts ${number(r.distrusted.count + r.stated.count)}. Only some are drawn: suspects, then the strongest.`),
+      `and ${number(r.propagated.count)} through them, and distrusts ${number(r.distrusted.count + r.stated.count)}. Drawn: suspects and the strongest.`),
     h("details", null, h("summary", null, "As a table"), table(["user", "relation", "strength#", "through"], rows)),
   ];
 }
@@ -60,11 +61,9 @@ function controls(page, found, methods) {
 
 export async function show(page) {
   const { params } = page;
-  const [moments, [latest]] = await Promise.all([
-    page.get("moments", { at: params.at }), params.user ? [] : page.get("lists"),
-  ]);
+  const moments = await page.get("moments", { user: params.user, at: params.at });
   const last = moments.length - 1, found = [];
-  let who = { user: params.user ?? latest?.user, domain: params.domain ?? latest?.domain, method: params.method };
+  let who = { user: params.user, domain: params.domain, method: params.method };
   let present = moments.findIndex(({ seq }) => seq === Number(params.at));
   if (present < 0) present = last;
   const seq = (at) => (at === last ? null : moments[at].seq);
@@ -78,10 +77,12 @@ export async function show(page) {
     if (!first.relations) return;
     who = { user: first.user, domain: first.domain, method: params.method };
     remember(who);
+    if (!params.user) return page.again(); // the moments depend on the user
     fill(title, `Whom ${who.user} trusts in ${who.domain}`);
     fill(tools, controls(page, first, await page.get("replayed/methods")));
   })();
-  settled.catch(() => fill(tools, h("a", { href: address("trust") }, "Start again")));
+  settled.catch(() => fill(tools,
+    h("a", { href: address("trust") }, "Start again"), userField(page, params.user, (user) => go(link(user)))));
 
   function drawGrowth() {
     fill(change, found[present] && found[present - 1] && changes(found[present], found[present - 1]));
