@@ -19,9 +19,11 @@ def town(sim: Simulation):
     city = Delhi(sim, 200)
     sim.track("cf")
     city.arrivals(per_hour=6, hours=8)
+    known = sim.items("hotel").nlargest(30, "ratings")["item"]
+    city.attack("random", "hotel", known.iloc[-1], 25, fillers=8, hours=6)
     for user in ("asha", HOSTILE):
         city.join(user, locality="Connaught Place")
-        for item in sim.items("hotel").nlargest(4, "ratings")["item"]:
+        for item in known.head(4):
             city.visit(user, "hotel", item)
             sim.advance(hours=1)
     sim.add_item("hotel", HOSTILE, name=HOSTILE, latitude=10.0, longitude=10.0)

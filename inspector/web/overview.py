@@ -70,8 +70,7 @@ def overview(log: Log) -> dict[str, Any]:
 
     events = bucketed(_e.kind, _e.time, func.count(), _e.kind.in_(_EVENTS))
     lane = case((TROUBLE, "failures"), else_="refreshes")
-    refresh = (_m.kind == "Tick") & (_m.summary == "Time to refresh")
-    messages = bucketed(lane, _m.time, func.count(), or_(TROUBLE, refresh))
+    messages = bucketed(lane, _m.time, func.count(), or_(TROUBLE, _m.kind == "Tick"))
     activity = {name: events[kind] for kind, name in _EVENTS.items()}
     panels: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     # Error and coverage are averaged over a bucket. Any other series shows its last sample there.

@@ -77,6 +77,7 @@ class Replay:
         """Load the compiled kernels while the user is still looking at the first view."""
         try:
             trust(self)
+            suspects(self)
         finally:
             self.rest()
 

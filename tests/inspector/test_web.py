@@ -75,7 +75,7 @@ def test_the_overview_counts_what_the_log_holds(server, town):
     totals = {lane: sum(point[1] for point in points) for lane, points in found["activity"].items()}
     assert totals["failures"] == len(town.messages(failures=True)) > 0
     assert totals["joins"] == len(town.messages(kind="Register")) > 0
-    assert totals["refreshes"] == len(town.messages(kind="Tick", text="refresh")) > 0
+    assert totals["refreshes"] == len(town.messages(kind="Tick")) > 0
     assert list(found["panels"][0]["lines"]) == ["cf"]
     assert server.ask("run")["users"] == len(town.world.users)
 
@@ -129,6 +129,12 @@ def test_replays_agree_with_the_record_and_with_the_library(server, town):
     foes = {user for name in ("distrusted", "foes") for user, *_ in relations[name]["members"]}
     assert foes == set(neighbours.query("distrusted")["user"]) != set()
     assert not server.ask("replayed/trust", user="asha", domain="hotel", at=2)["joined"]
+
+
+def test_suspects_are_those_flagged_at_that_moment(server, town):
+    flagged = town.suspects().query("score >= 0.5")["user"].tolist()
+    assert server.ask("replayed/suspects")["flagged"] == flagged != []
+    assert server.ask("replayed/suspects", at=2)["flagged"] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

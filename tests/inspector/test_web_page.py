@@ -168,6 +168,8 @@ def test_the_web_of_trust_over_time_in_the_dark(page, server):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text(HOSTILE)
     settled(page)
+    card(page, "Suspects").get_by_role("link").first.click()
+    expect(page.locator(".ego .suspect")).to_be_visible()
 
 
 def test_errors_say_what_is_wrong(page, server):

@@ -12,9 +12,12 @@ const MINUTE = { day: "numeric", month: "short", hour: "2-digit", minute: "2-dig
 export const when = dated(MINUTE);
 export const exactly = dated({ ...MINUTE, weekday: "short", year: "numeric", second: "2-digit" });
 
+const placesFor = (value) => (value && Math.abs(value) < 0.095 ? 3 : 2);
+
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 3 });
 export const fixed = (value, places = 2) => (value == null ? "" : value.toFixed(places).replace("-", "−"));
-export const signed = (value, places = 2) => (value >= 0 ? "+" : "") + fixed(value, places);
+export const fine = (value) => fixed(value, placesFor(value));
+export const signed = (value, places = placesFor(value)) => (value >= 0 ? "+" : "") + fixed(value, places);
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 

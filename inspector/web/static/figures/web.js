@@ -22,14 +22,14 @@ const warning = (x, y) =>
   svg("g", { class: "suspect", transform: `translate(${x},${y})` },
     svg("path", { d: "M0,-8l8,14h-16z" }), svg("text", { y: 4.5, "text-anchor": "middle" }, "!"));
 
-/** The users to draw, as branches with leaves. Suspects come first, so that none hides in the rest. */
+/** The users to draw, as branches with leaves. A third of the room is kept for suspects. */
 function tree(relations, flagged) {
   const drawn = new Set();
   function take(relation, allowed = () => true, most = RELATIONS[relation][2]) {
     const members = relations[relation].members.map(([user, value, via]) => ({ user, value, via, relation }));
-    return members.filter((node) => !drawn.has(node.user) && allowed(node))
-      .sort((a, b) => flagged.has(b.user) - flagged.has(a.user)).slice(0, most)
-      .filter((node) => drawn.add(node.user));
+    const free = members.filter((node) => !drawn.has(node.user) && allowed(node));
+    const suspects = free.filter((node) => flagged.has(node.user)).slice(0, Math.ceil(most / 3));
+    return [...new Set([...suspects, ...free])].slice(0, most).filter((node) => drawn.add(node.user));
   }
   const byName = (a, b) => a.user.localeCompare(b.user); // so that people keep their order over time
   const foes = [...take("stated"), ...take("distrusted")].sort(byName);

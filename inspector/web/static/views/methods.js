@@ -4,7 +4,7 @@ import { remember } from "../api.js";
 import { fill, h, note, replayed } from "../dom.js";
 import { fixed } from "../format.js";
 
-const AT_FIRST = 4;
+const AT_FIRST = 5;
 
 export function methods(page, list) {
   const ranks = new Map(list.items.map((pick, at) => [pick.item, at + 1]));

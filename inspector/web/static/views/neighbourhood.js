@@ -1,7 +1,7 @@
 // The neighbourhood at a step: counts from the log at once, and weights once the replay has them.
 
 import { fill, h, note, replayed, table } from "../dom.js";
-import { count, cut, fixed, number } from "../format.js";
+import { count, cut, fine, number } from "../format.js";
 
 const HEADINGS = { overall: "similar#", trusted: "trust#", propagated: "via#", final: "weight#" };
 
@@ -23,7 +23,7 @@ function weights(shown) {
   if (!shown?.rows.length) return note("Nobody has a weight yet.");
   const value = (row, column) => row[shown.columns.indexOf(column) + 1];
   const cell = (row, column) =>
-    column === "final" && value(row, "removed") != null ? h("b", { class: "bad" }, "✕ 0") : fixed(value(row, column));
+    column === "final" && value(row, "removed") != null ? h("b", { class: "bad" }, "✕ 0") : fine(value(row, column));
   return [
     table(["user", ...Object.values(HEADINGS)], shown.rows.map((row) =>
       [h("span", { title: row[0] }, cut(row[0], 16)), ...Object.keys(HEADINGS).map((column) => cell(row, column))])),
@@ -40,7 +40,7 @@ export function neighbourhood(page, talk) {
     fill(counts, heard(talk, at).map(([what, digest, bad]) => {
       const bar = h("i", { class: bad && "bad" });
       bar.style.width = `${(100 * digest.count) / most}%`;
-      const title = Object.entries(digest.top).map(([user, value]) => `${user} ${fixed(value)}`).join(", ");
+      const title = Object.entries(digest.top).map(([user, value]) => `${user} ${fine(value)}`).join(", ");
       return [h("span", { title }, what), h("span", { title }, bar), h("b", null, number(digest.count))];
     }));
     if (steps) fill(exact, weights(steps[talk.messages[at].seq]));

@@ -5,11 +5,13 @@ import { userField } from "../controls.js";
 import { card, choice, empty, field, fill, h, load, note, replayed, table } from "../dom.js";
 import { map } from "../figures/map.js";
 import { waterfall } from "../figures/waterfall.js";
-import { count, exactly, fixed, number, signed, when } from "../format.js";
+import { count, exactly, fine, fixed, number, signed, when } from "../format.js";
 import { saveButton } from "../save.js";
 import { methods } from "./methods.js";
 
 const LONGEST = 100;
+
+const scored = ({ score, prediction }) => Math.abs(score - prediction) > 1e-9;
 
 function picker(page, lists, chosen) {
   const options = lists.map((one) =>
@@ -21,13 +23,13 @@ function picker(page, lists, chosen) {
 
 function terms(why) {
   const row = (term) => [
-    term.user ?? term.kind, term.rating == null ? "" : number(term.rating), fixed(term.mean), fixed(term.weight),
+    term.user ?? term.kind, term.rating == null ? "" : number(term.rating), fixed(term.mean), fine(term.weight),
     why.removed.includes(term) ? h("b", { class: "bad" }, "✕ removed") : signed(term.contribution, 3), term.source,
   ];
   return [
     waterfall(why),
     why.removed.length > 0 && note(`✕ Distrust kept out ${count(why.removed.length, "rater")} who would have voted.`),
-    Math.abs(why.score - why.prediction) > 1e-9 && note(`The list is ranked by a score, here ${fixed(why.score, 3)}, and not by the prediction.`),
+    scored(why) && note(`The list is ranked by a score, here ${fixed(why.score, 3)}, and not by the prediction.`),
     why.notes.map((text) => note(text)),
     h("details", null, h("summary", null, "Every term, and where it comes from"),
       table(["", "rating#", "their mean#", "weight#", "adds#", "source"], [
@@ -38,7 +40,7 @@ function terms(why) {
 
 function facts(pick) {
   return [
-    pick.covered ? pick.neighbours > 0 && count(pick.neighbours, "neighbour") : "no neighbour took part",
+    pick.covered ? pick.neighbours > 0 && count(pick.neighbours, scored(pick) ? "rater" : "neighbour") : "no neighbour took part",
     pick.distance_km != null && `${fixed(pick.distance_km, 1)} km`,
     pick.cost != null && `costs ${number(pick.cost)}`,
     pick.unknown.length > 0 && `${pick.unknown.join(", ")} unknown`,

@@ -35,7 +35,7 @@ function picture(found, flagged) {
   return [
     web(found, flagged, link),
     note(`From ${count(found.ratings, "rating")}, ${user} trusts ${number(r.direct.count)} directly (${r.web.count} form the web) `,
-      `and ${number(r.propagated.count)} through them, and distrusts ${number(r.distrusted.count + r.stated.count)}. Drawn: suspects and the strongest.`),
+      `and ${number(r.propagated.count)} through them, and distrusts ${number(r.distrusted.count + r.stated.count)}. Drawn: the strongest, and some suspects.`),
     h("details", null, h("summary", null, "As a table"), table(["user", "relation", "strength#", "through"], rows)),
   ];
 }
@@ -43,8 +43,8 @@ function picture(found, flagged) {
 function suspectTable({ flagged, first }) {
   if (!flagged.length) return empty("Nobody is flagged", "No account looks fake at this moment.");
   return [
-    h("div", { class: "scroll" }, table(["user", "score#", "reason"],
-      first.map(([user, score, reason]) => [named(user), fixed(score), reason]))),
+    h("div", { class: "scroll" }, table(["user", "score#", "reason"], first.map(([user, score, reason], at) =>
+      [named(user), fixed(score), reason === first[at - 1]?.[2] ? "the same" : reason]))),
     note(`${number(flagged.length)} flagged. A score is a sign, not a proof.`),
   ];
 }
