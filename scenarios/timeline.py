@@ -15,15 +15,17 @@ from ..agents.system import System
 from ..domains.errors import InputError
 from ..domains.events import Event
 from ..storage import schema
+from ..storage.arrays import well_formed
 from ..storage.log import Log
 from ..storage.repository import Repository
-from ..storage.snapshots import Snapshot, load_snapshot
-from .run import system_at
+from ..storage.snapshots import load_snapshot
+from .vetting import system_at, vetted
 
 Cursor = tuple[int, int]
 """The last recorded event that has been applied, and how many what-ifs after it."""
 
 _CHECKPOINTS = 60
+_NEAR = 200
 
 
 class Departure(InputError):
@@ -111,7 +113,8 @@ class Timeline:
         began = time.perf_counter()
         while self._upcoming and self.system.is_time_for(self._upcoming[1]):
             self._cursor, event = self._upcoming
-            self.system.apply(self.repository.with_rows(event))
+            with well_formed():
+                self.system.apply(vetted(event, self.repository, self.system))
             self._upcoming = next(self._events, None)
         self._work += time.perf_counter() - began
 
@@ -138,7 +141,8 @@ class Timeline:
         at = bisect_left(self._checkpoints, seq, key=lambda point: point.seq)
         if at == len(self._checkpoints) or self._checkpoints[at].seq != seq:
             self._checkpoints.insert(at, Checkpoint(seq, self._cursor, self.system.state()))
-            self._cost = time.perf_counter() - began
+            # One slow moment, such as a garbage collection, must not thin out the checkpoints.
+            self._cost = min(time.perf_counter() - began, 1.5 * self._cost or 0.01)
         if len(self._checkpoints) > _CHECKPOINTS:  # the one farthest from here
             self._checkpoints.remove(max(self._checkpoints, key=lambda p: abs(p.seq - seq)))
         self._work = 0.0
@@ -155,20 +159,19 @@ class Timeline:
             if s.seq < seq and s.seq <= self.recorded and s.event <= unchanged
         ]
         # Loading a snapshot costs as much as a few hundred messages.
-        if usable and usable[-1].seq > max(here, point.seq if point else -1) + 300 * (
-            here >= 0 or bool(point)
-        ):
+        nearest = max(here, point.seq if point else -1)
+        if usable and (nearest < 0 or usable[-1].seq > nearest + 300):
             snapshot = load_snapshot(self.repository.database.connection, usable[-1].id)
             assert snapshot
             point = Checkpoint(snapshot.seq, (snapshot.event, 0), snapshot.state)
             self._checkpoints = sorted([*self._checkpoints, point], key=lambda p: p.seq)
         if here < 0 or (point and point.seq > here + 100):
-            start = point and Snapshot(0, point.seq, point.state)
-            self._resume(
-                system_at(self.repository, start, self.plugins), point.cursor if point else (0, 0)
-            )
+            system = system_at(self.repository, point and point.state, self.plugins)
+            self._resume(system, point.cursor if point else (0, 0))
+        far = seq - self.seq > 2 * _NEAR
         while self.seq < seq and self.step():
-            pass
+            if far and self.seq == seq - _NEAR:  # so that `back` from the goal is quick
+                self._checkpoint()
 
     def branch(self, kind: str, data: dict[str, Any], rewind: bool = False) -> None:
         """Add an event here or, with `rewind`, just before the event behind the message in hand."""
@@ -188,9 +191,7 @@ class Timeline:
             if at <= anchor or events[-1].kind == "query"
         }
         self.leave_record(first)
-        self._checkpoints = [
-            p for p in self._checkpoints if p.cursor <= (anchor, applied) and p.seq < first
-        ]
+        self._checkpoints = [p for p in self._checkpoints if p.cursor <= (anchor, applied)]
         if first == self.seq and not (rewind and message):
             self._resume(self.system, self._cursor)
         else:
@@ -200,6 +201,7 @@ class Timeline:
         """From a message on, follow the code and not the record."""
         self.forked, self.recorded = True, min(self.recorded, seq - 1)
         self._rows = {at: row for at, row in self._rows.items() if at < seq}
+        self._checkpoints = [point for point in self._checkpoints if point.seq < seq]
 
     def _before(self, event_id: int) -> tuple[int, int, int]:
         """The cursor just before an event, and the first message after it."""
