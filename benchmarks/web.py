@@ -39,7 +39,7 @@ def views(ask: Any) -> dict[str, str]:
     since = (run["start"] + run["end"]) // 2
     listed = ask(f"lists?upto={run['conversations'] // 3}")[:1] or [{"conversation": ""}]
     return {
-        "overview": "overview",
+        "overview, as server and browser start": "overview",
         "conversations, latest": "conversations",
         "conversations, from the middle": f"conversations?since={since}",
         "conversations, failures": "conversations?kind=failures",
@@ -47,6 +47,7 @@ def views(ask: Any) -> dict[str, str]:
         "recommendation, latest": "recommendation",
         "recommendation, an early one": f"recommendation?conversation={listed[0]['conversation']}",
         "trust": "trust",
+        "overview": "overview",
     }
 
 
