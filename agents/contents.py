@@ -20,7 +20,10 @@ Shown = dict[str, Any]
 def _such_as(shown: Shown, values: bool = True) -> str:
     """' (ben 0.92, chen 0.80, …)' for the best of some weights."""
     top = list(shown["top"].items())[:2]
-    names = [f"{user} {value:.2f}" if values else user for user, value in top]
+    names = [
+        f"{user} {value:{'.1g' if 0 < value < 0.01 else '.2f'}}" if values else user
+        for user, value in top
+    ]
     return f" ({', '.join(names + ['…'] * (shown['count'] > len(top)))})" if top else ""
 
 

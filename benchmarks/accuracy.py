@@ -162,7 +162,8 @@ def spam(folder: Path, peers: Peers) -> None:
     auc = (ranks[rows["spammer"] == 1].mean() - (spammers + 1) / 2) / (len(rows) - spammers)
     flagged = rows[rows["score"] >= 0.5]
     print(
-        f"\namazon-spam: AUC {auc:.3f}; {len(flagged)} flagged, {flagged['spammer'].sum()} of them spammers"
+        f"\namazon-spam: AUC {auc:.3f}; {len(flagged)} flagged, "
+        f"{flagged['spammer'].sum()} of them spammers"
     )
 
 

@@ -109,7 +109,8 @@ def crowd(folder: Path) -> None:
             sim.advance(hours=73)
             last, lists = sim.series().iloc[-1], len(sim.conversations(kind="Recommend"))
             print(
-                f"\n10,000 users, {len(sim.history()):,} ratings, {lists:,} lists, {last['messages']:,} messages"
+                f"\n10,000 users, {len(sim.history()):,} ratings, "
+                f"{lists:,} lists, {last['messages']:,} messages"
             )
 
     print(f"{once(live):.1f} s")

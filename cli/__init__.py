@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..domains.errors import AgentWarning, InputError, NoAnswer, is_interrupt
-from . import data, evaluate, log, looking, queries, reproduce, run
+from . import data, evaluate, inspect, log, looking, queries, reproduce, run
 from .output import complain, script_error
 
 app = typer.Typer(
@@ -38,6 +38,7 @@ for name, command in {
     "debug": looking.debug,
     "explain": looking.explain,
     "diff": looking.diff,
+    "inspect": inspect.inspect,
     "evaluate": evaluate.evaluate,
     "repeat": evaluate.repeat,
 }.items():

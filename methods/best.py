@@ -3,7 +3,7 @@
 A shortlist is an int64 array of shape (k, 3), best first. Each row is (key, tie, payload).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ EPSILON = 1e-9
 
 
 @kernel
-def key_of(value: float) -> int:
+def key_of(value: Any) -> int:
     return int(np.rint(value * 1e9))
 
 
@@ -84,7 +84,7 @@ def _sort_keys(weight: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray, np.nda
     keys, by_rank, fits = np.empty(size, np.int64), np.empty(len(rank), np.int32), len(rank) < 2**24
     for at in range(size):
         user = users[at]
-        fits &= weight[user] < 500
+        fits = fits and bool(weight[user] < 500)
         keys[at], by_rank[rank[user]] = rank[user] - (key_of(min(weight[user], 500)) << 24), user
     return keys, by_rank, fits
 

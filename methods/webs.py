@@ -79,7 +79,8 @@ def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs
         with ratings.as_before(changes):
             work += run(WITHDRAW, changed, rebuilt)
         work += run(OFFER, changed, rebuilt)
-        rebuilt = ((lists.size < k) & lists.cut)[:users].any(axis=1)
+        worn = (lists.size < k) & lists.cut
+        rebuilt = worn[:users, WEB] | worn[:users, FOES]
     work += run(REBUILD, np.flatnonzero(rebuilt), rebuilt)
     domain.cache[Shortlists] = ratings.version, (k, rules), lists
     known = np.flatnonzero(lists.received[:users, 1]).astype(np.int32)

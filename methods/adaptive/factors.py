@@ -6,7 +6,7 @@ and the factors. Every entry has a prior that depends on who rated what, so that
 with few ratings starts from those with a like company. The priors' widths are learned too.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -64,7 +64,7 @@ class Factors(NamedTuple):
     noise: float
 
 
-def leading_directions(matrix: sparse.csr_array, k: int, rng: np.random.Generator) -> np.ndarray:
+def leading_directions(matrix: Any, k: int, rng: np.random.Generator) -> np.ndarray:
     """The first k right singular vectors, by subspace iteration; zeros beyond the matrix's rank."""
 
     def whitened(block: np.ndarray) -> np.ndarray:
@@ -72,7 +72,7 @@ def leading_directions(matrix: sparse.csr_array, k: int, rng: np.random.Generato
         keep = values > 1e-10 * max(values[-1], 1e-300)
         return block @ (vectors[:, keep] / np.sqrt(values[keep]))[:, ::-1]
 
-    block = rng.normal(size=(np.shape(matrix)[1], k + 6))
+    block = rng.normal(size=(matrix.shape[1], k + 6))
     for _ in range(5):
         block = whitened(np.asarray(matrix.T @ (matrix @ block)))
         if block.shape[1] == 0:

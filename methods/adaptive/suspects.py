@@ -13,6 +13,8 @@ from ..compiled import kernel
 from .screening import Screening
 
 PARTNERS = 10
+FLAGGED = 0.5
+"""The scores from here up are of the accounts that screening has flagged."""
 
 
 @kernel
@@ -62,11 +64,11 @@ def suspects(world: World, screenings: Mapping[str, Screening], scale: Scale) ->
     score, reason = np.zeros(len(world.users)), np.full(len(world.users), "", object)
     for name, domain in sorted(world.domains.items()):
         kept, (flagged, reasons) = company_kept(domain, scale), vars(screenings[name]).values()
-        here = 0.49 * np.sqrt(kept)
+        here = 0.98 * FLAGGED * np.sqrt(kept)
         why = np.full(
             len(here), f"{name}: gives extreme marks where accounts in lockstep do", object
         )
-        here[flagged.users] += 0.5
+        here[flagged.users] += FLAGGED
         why[flagged.users] = [f"{name}: {reasons[int(at) - 1]}" for at in flagged.values]
         worse = np.flatnonzero(here > score[: len(here)])
         score[worse], reason[worse] = here[worse], why[worse]
