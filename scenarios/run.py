@@ -43,6 +43,7 @@ class Run:
         self.outcomes: dict[int, Content] = {}
         """The latest thing that a user agent had to tell, by conversation."""
         self._busy = self.closed = False
+        self._spacing = SECONDS_APART
         self._system: System | None = None
         self._attach(system)
 
@@ -116,7 +117,7 @@ class Run:
             yield
             now = time.monotonic()
             self._work += now - began
-            snapshot = self._work > SECONDS_APART or (snapshot and self._on_disk)
+            snapshot = self._work > self._spacing or (snapshot and self._on_disk)
             urgent = durable and not self.batching
             if snapshot or urgent or now - self._committed > _COMMIT_SECONDS:
                 self.commit(snapshot)
@@ -192,7 +193,7 @@ class Run:
         system, repository = self.system, self.repository
         platform, users = system.platform, system.world.users.ids
         repository.waiting[schema.users] += enumerate(users[self._named :], start=self._named)
-        position = platform.last_event, platform.delivered
+        position, began = (platform.last_event, platform.delivered), time.monotonic()
         state = Snapshot(*position, system.state()) if snapshot else None
         try:
             repository.commit(state, self._work)
@@ -202,6 +203,7 @@ class Run:
         self._named, self._committed = len(users), time.monotonic()
         if snapshot:
             self._work, self._saved_at = 0.0, position
+            self._spacing = max(SECONDS_APART, 20 * (self._committed - began))  # 5% of the time
         return None
 
     def close(self) -> None:

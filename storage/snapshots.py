@@ -11,8 +11,8 @@ from ..domains.errors import InputError
 from .arrays import from_json, to_json
 from .schema import arrays, snapshots
 
-SECONDS_APART = 5.0
-"""Snapshots are kept about this much work apart, which bounds any replay."""
+SECONDS_APART = 1.5
+"""The least work between two kept snapshots. A replay has to redo that work."""
 
 
 class Snapshot(NamedTuple):
