@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -89,12 +90,17 @@ def without_part(*parts: str, visits: bool = True) -> Any:
     return method_named("adaptive").variant("ablated", fit=fitted)
 
 
+def fit_without_factors(*given: Any) -> Any:
+    with patch("tourtrust.methods.adaptive.fitting.DENSE_ENOUGH", np.inf):
+        return fit(*given)
+
+
 def ablation(folder: Path, peers: Peers) -> None:
     adaptive = method_named("adaptive")
     methods = {
         "adaptive": adaptive,
         "no neighbours": without_part("neighbours"),
-        "no factors": without_part("taste", "taste reach"),
+        "no factors": adaptive.variant("ablated", fit=fit_without_factors),
         "no calibration": without_part(*PARTS[4:]),
         "no visit model": without_part(visits=False),
         "no screening": adaptive.variant("ablated", screen=None),
@@ -108,7 +114,7 @@ def ablation(folder: Path, peers: Peers) -> None:
     columns = ["mae", "rmse", "ndcg"]
     for name in ("100k", "filmtrust", "epinions"):
         frame = ratings_of(folder, name)
-        tables = [evaluate(dataset(frame, name), methods, jobs=1).table()[columns]]
+        tables = [evaluate(dataset(frame, name), methods).table()[columns]]
         others = (
             {"with stated trust": dataset(frame, name, trust=trust[name])} if name in trust else {}
         )

@@ -225,8 +225,16 @@ class RatingMatrix:
         old = self.packed()
         width = max(len(self.by_item.start), int(items.max()) + 1)
         cells = np.append(old.owner, users).astype(np.int64) * width + np.append(old.index, items)
-        cells, last = np.unique(cells[::-1], return_index=True)
+        if int(cells.max()) < 2**62 // len(cells):  # a plain sort is ten times as fast as argsort
+            cells, order = np.divmod(
+                np.sort(cells * len(cells) + np.arange(len(cells))), len(cells)
+            )
+        else:
+            order = np.argsort(cells, kind="stable")
+            cells = cells[order]
+        last = np.append(cells[1:] != cells[:-1], True)
+        cells = cells[last]
         counts = np.bincount(cells // width, minlength=len(old.count)).astype(np.int32)
-        values = np.append(old.value, ratings)[::-1][last]
+        values = np.append(old.value, ratings)[order[last]]
         self.load(Packed(counts, (cells % width).astype(np.int32), values), width)
         self.version += 1

@@ -147,7 +147,7 @@ class World:
         )
         for code, name in enumerate(names):
             domain, here = self.add_domain(name), domains == code
-            codes, ids = pd.factorize(ratings["item"][here])
+            codes, ids = pd.factorize(ratings["item"] if len(names) == 1 else ratings["item"][here])
             items = np.array(domain.add_items(ids.tolist()))[codes]
             columns = users[here], items, ratings["rating"].to_numpy(float)[here]
             if (counts := current[here]).any():

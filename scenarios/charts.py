@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def draw(
     rows = -(-len(panels) // columns)
     styles: dict[Any, int] = {}  # a column keeps its colour from panel to panel
     with rc_context(_STYLE):
-        figure = Figure((max(5.2 * columns, 7.5), 3.7 * rows + 0.4), dpi=120, layout="constrained")
+        figure = Figure((max(5.2 * columns, 7.5), 4.1 * rows + 0.4), dpi=120, layout="constrained")
         figure.suptitle(title, x=0.01, ha="left", fontweight="bold", wrap=True)
         for at, panel in enumerate(panels, start=1):
             _draw_panel(figure.add_subplot(rows, columns, at), panel, styles, marks)
@@ -68,8 +69,7 @@ def _draw_panel(
         if panel.bars:
             width = 0.8 / table.shape[1]
             axes.bar(np.arange(len(x)) - 0.4 + width * (at + 0.5), values, width, **look)
-            slant = {"rotation": 30, "ha": "right"} if len("".join(map(str, x))) > 45 else {}
-            axes.set_xticks(range(len(x)), map(str, x), **slant)
+            axes.set_xticks(range(len(x)), [fill(str(label), 80 // len(x) + 1) for label in x])
         else:
             known = values.notna().to_numpy()
             every = max(int(known.sum()) // 12, 1)
@@ -87,4 +87,5 @@ def _draw_panel(
         axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set(title=panel.title, ylabel=panel.y, xlabel="" if timed else table.index.name or "")
     if several:
-        axes.legend()
+        wide = len("".join(map(str, table.columns))) > 60
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2 if wide else 5)

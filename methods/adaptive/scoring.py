@@ -17,8 +17,10 @@ from .factors import DOMAIN_BIAS, DOUBT, ITEM_BIAS, USER_BIAS, user_features
 from .model import UNFITTED, Model
 from .neighbours import DAMPING, STATED, leanings
 
-POPULARITY, QUALITY = 2.0, 0.25
-"""In the score: the weights of an item's share of all ratings, and of the user's liking."""
+POPULARITY = 2.0
+"""In the score, the weight of an item's share of all ratings."""
+LIKING, POPULAR_LIKING, MEDIOCRE = 0.15, 0.45, 0.7
+"""How far liking tilts the whole score, its popular part, and an item below the mean."""
 
 
 class Items:
@@ -330,8 +332,9 @@ def score(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> np.ndar
     interest = _interest(me.visited, model.visits.rows, known.first, len(known.bias), known.known)
     share = POPULARITY / (max(model.ratings, known.raters.sum()) + 20)
     liking = known.bias[items] + _tastes(items, model.items, known.first, known.known, me.tastes)
-    chance = np.maximum(interest[items], 0) + share * (known.raters[items] + 0.1)
-    return 100 * chance * np.exp(QUALITY * liking)
+    popular = share * (known.raters[items] + 0.1) * np.exp(POPULAR_LIKING * liking)
+    mediocre = MEDIOCRE * np.minimum(liking + 0.1, 0)
+    return 100 * (np.maximum(interest[items], 0) + popular) * np.exp(LIKING * liking + mediocre)
 
 
 def explain(

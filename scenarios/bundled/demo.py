@@ -23,6 +23,6 @@ def scenario(sim: Simulation, residents: int = 1200, within_km: float = 3.0) -> 
     sim.say("That was the paper's method. The default also weighs the evidence:\n")
     sim.say(sim.recommend(asha, "hotel", 5, "adaptive", near=near, within_km=within_km))
 
-    picks = answer.to_frame().set_index("name")
+    picks = answer.to_frame().set_index("name").rename_axis(None)
     picks["her hidden opinion"] = city.true_ratings(asha, "hotel")[picks["item"]].to_numpy()
     sim.chart(picks[["prediction", "her hidden opinion"]], "asha's hotels", "stars", bars=True)

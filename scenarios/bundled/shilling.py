@@ -29,6 +29,8 @@ def scenario(
 
     probe()
     sim.every(3, probe)
+    for at, method in enumerate(methods):  # for the time series and the web page
+        sim.measure(**{f"target_{method}": lambda at=at: samples[at - len(methods)][2]})
     sim.advance(hours=6)
     fakes = city.attack(attack, "hotel", str(target), round(share * residents), push=push, hours=18)
     sim.say(f"{len(fakes)} {attack} accounts {'push' if push else 'sink'} {target}.")
