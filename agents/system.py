@@ -288,6 +288,19 @@ class System:
         system.platform.restore(state["platform"])
         return system
 
+    def twin(self) -> "System":
+        """A copy of the agents, without mail or faults, on the same world. Only ask it."""
+        platform = self.platform
+        twin = System(platform.settings, platform.seed, platform.now, self.plugins, self.world)
+        twin.custom, twin.platform.methods = self.custom, list(platform.methods)
+        twin._open_containers()
+        for name, agent in platform.agents.items():
+            if not name.startswith("user:"):
+                copy = twin.platform.agents.get(name) or twin._start(name)
+                copy.restore(agent.state())
+                copy.waiting.clear()
+        return twin
+
     def close(self) -> None:
         for container in self.platform.containers.values():
             container.dismantle()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
+from ..domains import errors
 from ..domains.errors import InputError, unknown
 from . import options as o
 from .options import option, pairs
@@ -76,15 +77,21 @@ def run(
         return _describe([Script.load(name) for name in ([scenario] if scenario else BUNDLED)])
     o.plugins(scripts)
     o.trace_into(scenario or "")
+    started: list[Path] = []
     with progress("Running") as report:
 
         def prepare(sim: Any) -> None:
             _heading(sim.run.repository.fact("script")["question"])
             sim.narrator, sim.progress = narrate, report
             o.remember(path)
+            started.append(path)
 
         try:
             if resume:
+                if parameters or changes or seed:
+                    raise InputError(
+                        "--resume takes the seed, parameters and settings from the file."
+                    )
                 path = o.existing(db)
                 results = resume_scenario(path, scenario, prepare)
             else:
@@ -96,7 +103,9 @@ def run(
                 path = db or _new_file(script.name)
                 results = start(script, path, seed, settings, arguments, prepare)
         except KeyboardInterrupt:
-            notice(f"\nStopped. To finish it: {_program()} run {scenario or ''} --resume")
+            if started:
+                again = shlex.join([*filter(None, [scenario]), "--resume", "--db", str(started[0])])
+                notice(f"\nStopped. To finish it: {_program()} run {again}")
             raise
     with results:
         folder = path.with_name(f"{path.stem}-results")
@@ -153,7 +162,9 @@ def _summarise(results: "Results", db: Path, folder: Path) -> None:
         show(f"{safe(name)}: {cell(getattr(value, 'item', lambda v=value: v)())}")
     for expectation in sim.expectations:
         show(f"✓ {safe(expectation)}")
-    totals = ", ".join(f"{last[name]:,} {name}" for name in ("users", "ratings", "messages"))
+    totals = ", ".join(
+        errors.count(last[f"{name}s"], name) for name in ("user", "rating", "message")
+    )
     kind = "Simulated data" if sim.run.repository.fact("simulated") else "At the end"
     show(f"\n{kind}: {totals}.")
     notice(f"The run is in {db}, and its chart and time series are in {folder}.\n\nTry next:")

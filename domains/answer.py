@@ -79,7 +79,11 @@ class Answer:
             cuts = ", ".join(f"{number:,} {why}" for why, number in self.removed.items() if number)
             found = f"Only {len(self.items)}" if self.items else "None"
             offered = count(self.offered, f"{self.domain} item")
-            notes.append(f"{found} of {offered} left: {cuts}." if cuts else f"There are {offered}.")
+            notes.append(
+                f"{found} of {offered} left: {cuts}."
+                if cuts
+                else f"The sub-domain has only {offered}."
+            )
         return notes
 
     def to_dict(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..agents.by_messages import recommended
+from ..agents.by_messages import ByMessages, recommended
 from ..agents.platform.message import Delivery, Message
 from ..agents.system import System
 from ..domains.answer import Answer
@@ -211,7 +211,7 @@ class Actions(Explaining):
                 self._do("state", user=name, other=other, weight=0.0)
             self._do("leave", user=name)
             if forget:
-                self.refresh()
+                self._do("refresh", least_change=0)
 
     def ask(
         self,
@@ -248,16 +248,14 @@ class Actions(Explaining):
         self._keep_up()
         name, item, system = as_id(user, "user"), as_id(item, "item"), self.system
         self.world.refuse_misspelt(domain)
-        if (
-            system.replaced
-            and domain in self.world.domains
-            and item in self.world.domains[domain].items
-        ):
-            pick = self.recommend(name, domain, method=method, items=[item], tags=tags)[0]
-            return pick.prediction, pick.covered
+        bundle, found = self._method(method), self.world.domains.get(domain)
         with self.run.change(durable=False):
-            self._use(self._method(method))
-        return system.bulk(self._method(method)).estimate(name, domain, item, as_tags(tags))
+            self._use(bundle)
+        if system.replaced and found and item in found.items:
+            scoring = ByMessages(system, bundle, copy=name not in self.world.users).mended()
+        else:
+            scoring = system.bulk(bundle)
+        return scoring.estimate(name, domain, item, as_tags(tags))
 
     def _use(self, method: Method) -> None:
         if not self.system.keeps(method):

@@ -194,7 +194,12 @@ class Run:
         platform, users = system.platform, system.world.users.ids
         repository.waiting[schema.users] += enumerate(users[self._named :], start=self._named)
         position, began = (platform.last_event, platform.delivered), time.monotonic()
-        state = Snapshot(*position, system.state()) if snapshot else None
+        state = None
+        try:
+            state = Snapshot(*position, system.state()) if snapshot else None
+        except InputError as error:  # the events alone are enough to open the run again
+            text = f"{error} Until then, opening this run replays it, and it cannot be forked."
+            warnings.warn(text, AgentWarning, stacklevel=1)
         try:
             repository.commit(state, self._work)
         except BaseException:
@@ -213,7 +218,7 @@ class Run:
             if self._system and self.recording and self._on_disk:
                 platform = self._system.platform
                 self.repository.set_fact("closed", time.time())
-                self.commit()  # first, in case an agent of the user's holds what cannot be saved
+                self.commit()  # first, so that it lasts even if the disk has no room for more
                 if self._saved_at != (platform.last_event, platform.delivered):
                     self.commit(snapshot=True)
         finally:

@@ -52,7 +52,9 @@ class Views(Checks):
 
     def _scoring(self, method: str | None) -> Bulk | ByMessages:
         system = self.system
-        return ByMessages(system, self._method(method)) if system.replaced else self._bulk(method)
+        if system.replaced:
+            return ByMessages(system, self._method(method)).mended()
+        return self._bulk(method)
 
     def _queries(self, source: Source, layout: Layout, options: dict[str, Any]) -> pd.DataFrame:
         self._keep_up()
@@ -109,10 +111,16 @@ class Views(Checks):
 
     def neighbours(self, user: str, domain: str, method: str | None = None) -> pd.DataFrame:
         """Everyone who stands in some relation to the user, by falling final weight."""
-        scorer = self._bulk(method).scorer(self._known(user), self.world.domain(domain).name)
+        scorer = self._scoring(method).scorer(self._known(user), self.world.domain(domain).name)
         evidence, names = scorer.hood.evidence, self.world.users
         overlap = evidence.overlap(self.settings)
-        relations = (evidence.overall, evidence.propagated_trust, *evidence.distrust, overlap)
+        relations = (
+            evidence.overall,
+            evidence.direct_trust,
+            evidence.propagated_trust,
+            *evidence.distrust,
+            overlap,
+        )
         users = np.unique(np.concatenate([relation.users for relation in relations]))
         direct, far = evidence.direct_trust.of(users), evidence.propagated_trust
         paths = {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import mesa
 
 from ...domains.clock import SECOND
+from ...domains.errors import InputError
 from ...domains.records import pack, record, unpack
 from ...domains.settings import Settings
 from .message import FAILURE, INFORM, QUERY, Content, Deadline, Delivery, Failure, Message, Tick
@@ -180,7 +181,15 @@ class Agent(mesa.Agent):
         return dict(list(vars(self).items())[self._fixed :])
 
     def state(self) -> Any:
-        return pack(self.memory())
+        try:
+            return pack(self.memory())
+        except InputError:
+            for name, value in self.memory().items():
+                try:
+                    pack(value)
+                except InputError as error:
+                    raise InputError(f"{self.name} holds {name}. {error}") from None
+            raise
 
     def restore(self, state: Any) -> None:
         vars(self).update(unpack(state))

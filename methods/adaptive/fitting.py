@@ -15,7 +15,8 @@ from ..weights import Weights
 from .factors import DOMAIN_BIAS, ITEM_BIAS, USER_BIAS, Factors, Ratings, fit_factors
 from .model import FIRST_BLEND, UNFITTED, Lent, Model
 from .neighbours import DAMPING, alike, leanings
-from .scoring import blend_parts, reach
+from .profile import reach
+from .scoring import blend_parts
 from .visits import fit_visits
 
 HELD_OUT, MOST_HELD_OUT, MOST_VOTING = 0.1, 30_000, 1000

@@ -79,6 +79,8 @@ class _Population:
         bands = [_spread(traits[self._near(sizes, size)]) for size in self.sizes]
         self.middle, self.spread = (np.array(column) for column in zip(*bands, strict=True))
         self.spread = np.maximum(self.spread, 0.3 * traits.std(axis=0) + 1e-6)
+        self.alike = _oddness(self.standard(traits))[1]
+        """Where nearly everyone is the same, as in a file of likes, a bloc may be so too."""
 
     @staticmethod
     def _near(sizes: np.ndarray, size: float) -> np.ndarray:
@@ -173,7 +175,7 @@ class _Screener:
             )
             others = (gap > 1) & told  # those who gave the next mark may be the same attacker's
             others = others if others.sum() >= SMALLEST_BLOC else ~bloc & told
-            why = _odd(scores[bloc & told], scores[others], excess)
+            why = _odd(scores[bloc & told], scores[others], excess, population)
         elif excess >= UNANIMOUS and bloc.sum() >= 3 * SMALLEST_BLOC and told[bloc].mean() < 0.1:
             why = "new, with hardly another rating among them"
         stars = float(np.median(self.ratings.value[rows[bloc]]))
@@ -205,14 +207,14 @@ class _Screener:
             self.reason[caught[self.reason[caught] == 0]] = len(self.reasons)
 
 
-def _odd(bloc: np.ndarray, dissenters: np.ndarray, excess: float) -> str:
+def _odd(bloc: np.ndarray, dissenters: np.ndarray, excess: float, population: _Population) -> str:
     """What is odd about a bloc's traits, if anything. The more unanimous, the less it takes."""
     apart, alike = _oddness(bloc)
     if len(dissenters) >= 3:  # what all of the item's raters share is down to the item
         middle = _spread(bloc)[0]
         apart = np.minimum(apart, (middle - _spread(dissenters)[0]) ** 2 / 2)
-    if len(dissenters) >= SMALLEST_BLOC:
-        alike = np.maximum(alike - _oddness(dissenters)[1], 0)
+    theirs = _oddness(dissenters)[1] if len(dissenters) >= SMALLEST_BLOC else 0
+    alike = np.maximum(alike - np.maximum(theirs, population.alike), 0)
     if alike.sum() < 1.2 and len(bloc) < 40:  # a niche place draws a few unusual people
         apart = np.zeros_like(apart)
     needed = np.interp(excess, [1, UNANIMOUS], [ODD, ODD_IF_UNANIMOUS]) + CHANCE / len(bloc)

@@ -6,7 +6,7 @@ from helpers import example, world
 from tourtrust.agents import Agent, RemoteSimilarityAgent, TrustAgent, handles
 from tourtrust.agents.contents import Recommend, Trusted, WhoIsSimilar
 from tourtrust.methods.weights import NOBODY
-from tourtrust.scenarios import AgentWarning, NoAnswer
+from tourtrust.scenarios import AgentWarning, NoAnswer, Simulation
 
 
 def scores(answer):
@@ -234,3 +234,28 @@ def test_ctrl_c_in_a_kernel_stops_the_run_and_is_no_failure_of_the_agent(sim):
     with pytest.raises(KeyboardInterrupt):
         sim.recommend("ana", "hotel")
     assert sim.messages(failures=True).empty
+
+
+def test_tracking_and_neighbours_follow_a_replaced_agent_off_the_log_and_through_an_outage(sim):
+    expected = sim.estimate("ben", "hotel", "h1", "cdcars")
+    sim.replace_agent("trust", Hermit)
+    sim.suspend("hotel")
+    messages = len(sim.messages())
+    assert sim.estimate("ben", "hotel", "h1", "tcdcars") == pytest.approx(expected)
+    assert sim.neighbours("ben", "hotel")["trusted_weight"].isna().all()
+    sim.track("tcdcars")
+    sim.rate("ben", "hotel", "h1", 1)
+    assert len(sim.messages()) == messages + 1
+
+
+class Hoarder(Agent):
+    def setup(self):
+        self.rows = object()
+
+
+def test_state_that_cannot_be_saved_is_named_and_loses_nothing(db):
+    with pytest.warns(AgentWarning, match="hoarder holds rows"), Simulation(db) as sim:
+        sim.add_agent("hoarder", Hoarder)
+        sim.rate("ana", "hotel", "h1", 1)
+    with Simulation(db, plugins=[Hoarder], read_only=True) as sim:
+        assert sim.world.domain("hotel").rating("ana", "h1") == 1

@@ -157,3 +157,32 @@ def test_suspects_lists_every_user(db):
     table = csv(ok("suspects", "--db", db))
     assert list(table) == ["user", "score", "reason"] and len(table) == 15
     assert table["score"].is_monotonic_decreasing
+
+
+def test_a_popular_place_that_everyone_hates_is_not_recommended(clean):
+    sim = clean.fork()
+    sim.import_ratings(
+        pd.DataFrame({"user": range(280), "item": "dump", "rating": [1, 2] * 140}), domain="d"
+    )
+    sim.join("new")
+    assert "dump" not in {pick.item for pick in sim.recommend("new", "d", 50)}
+
+
+def test_a_sub_domain_that_opens_after_the_fit_goes_by_its_own_ratings(clean):
+    sim = clean.fork()
+    for user in range(1, 30):
+        sim.rate(user, "spa", "s", 1 + user % 2)
+    assert sim.estimate("40", "spa", "s")[0] == pytest.approx(1.5, abs=0.1)
+
+
+def test_a_file_of_likes_flags_nobody():
+    sim = Simulation()
+    sim.import_ratings(RATINGS.assign(rating=5))
+    assert sim.suspects()["score"].max() < 0.5
+
+
+def test_forgetting_a_light_user_refits_at_once(clean):
+    sim, without, user = clean.fork(), Simulation(), RATINGS["user"].value_counts().index[-1]
+    sim.leave(user, forget=True)
+    without.import_ratings(RATINGS[RATINGS["user"] != user])
+    pd.testing.assert_frame_equal(sim.predict(PROBES), without.predict(PROBES), atol=1e-9)

@@ -1,0 +1,193 @@
+"""Fold the current ratings into the last fit: each item's bias, and one user's vector."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...domains.matrix import Rows
+from ...domains.settings import Settings
+from ...domains.world import Domain
+from ..compiled import kernel
+from ..neighbourhood import Evidence
+from ..weights import Weights
+from .factors import DOMAIN_BIAS, DOUBT, ITEM_BIAS, USER_BIAS, user_features
+from .model import UNFITTED, Model
+
+
+class Items:
+    """Each item's bias and number of credible ratings in one sub-domain, as they are now."""
+
+    def __init__(self, domain: Domain, model: Model, flagged: Weights, settings: Settings) -> None:
+        self.model, self.flagged, self.version = model, flagged, -1
+        self.position, first, known = model.span(domain.name)
+        self.first, self.known = first, known
+        self.spread = model.spread or (settings.scale.hi - settings.scale.lo) * 0.3
+        self.say = np.ones(int(flagged.users.max(initial=-1)) + 1, bool)
+        self.say[flagged.users] = False
+        self.bias, self.raters = np.zeros(0), np.zeros(0, np.int64)
+
+    @classmethod
+    def of(cls, evidence: Evidence, settings: Settings) -> "Items":
+        domain, model, flagged = (
+            evidence.domain,
+            evidence.model or UNFITTED,
+            evidence.direct_distrust,
+        )
+        held = domain.cache.get(cls)
+        if held is None or held.model is not model or held.flagged is not flagged:
+            domain.cache[cls] = held = cls(domain, model, flagged, settings)
+        if (
+            held.version != domain.ratings.version
+            or len(held.bias) != len(domain.items)
+            or held.position < 0
+        ):
+            held._update(domain, settings)
+        return held
+
+    def _update(self, domain: Domain, settings: Settings) -> None:
+        model, ratings, size = self.model, domain.ratings, len(domain.items)
+        changes, fitted = ratings.changes_since(self.version), self.position >= 0
+        mean = model.means[self.position] if fitted else ratings.mean()
+        self.mean = settings.scale.mid if mean is None else mean
+        self.new = model.new_item_prior[self.position] if fitted else 0.0
+        if changes is None or not fitted or len(self.bias) != size:
+            items, self.bias, self.raters = (
+                np.arange(size),
+                np.zeros(size),
+                np.zeros(size, np.int64),
+            )
+        else:
+            items = np.array([item for _, item, _ in changes], np.int64)
+        span = slice(self.first, self.first + self.known)
+        self.bias[items], self.raters[items] = _item_biases(
+            items, ratings.by_item, self.say, model.users, model.items[span],
+            model.item_prior[span], DOMAIN_BIAS + self.position, self.new, self.mean, self.spread,
+            model.noise / model.item_width,
+        )  # fmt: skip
+        self.version = ratings.version
+
+
+@kernel
+def _item_biases(
+    items: np.ndarray, by_item: Rows, say: np.ndarray, users: np.ndarray, vectors: np.ndarray,
+    priors: np.ndarray, home: int, new: float, mean: float, spread: float, damping: float,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    biases, raters = np.empty(len(items)), np.zeros(len(items), np.int64)
+    for slot, item in enumerate(items):
+        total = damping * (priors[item] if item < len(priors) else new)
+        for at in range(by_item.start[item], by_item.start[item] + by_item.count[item]):
+            user = by_item.index[at]
+            if user < len(say) and not say[user]:
+                continue
+            total += (by_item.value[at] - mean) / spread
+            raters[slot] += 1
+            if user < len(users) and item < len(vectors):
+                for column in range(USER_BIAS, users.shape[1]):
+                    total -= users[user, column] * vectors[item, column]
+            elif user < len(users):
+                total -= users[user, USER_BIAS] + (users[user, home] if home >= DOMAIN_BIAS else 0)
+        biases[slot] = total / (raters[slot] + damping)
+    return biases, raters
+
+
+@kernel
+def reach(squares: Any, count: Any, noise: float) -> Any:
+    """The log of how much more widely a user's ratings scatter than is usual."""
+    return np.log((squares / noise + 8) / (count + 8))
+
+
+@kernel
+def _fold_in(
+    rows: np.ndarray, homes: np.ndarray, left: np.ndarray, items: np.ndarray, doubt: np.ndarray,
+    company: np.ndarray, slopes: np.ndarray, widths: np.ndarray, noise: float,
+) -> tuple[np.ndarray, float]:  # fmt: skip
+    """A user's vector and reach. `left` is each rating less its item's bias. Row -1 is new."""
+    columns, kept = len(widths), np.zeros((1, company.shape[1]))
+    normal, pull, x = np.zeros((columns, columns)), np.zeros(columns), np.zeros(columns)
+    extra, squares = np.zeros(columns), 0.0
+    for at in range(len(rows)):
+        for column in range(USER_BIAS, columns):
+            if rows[at] >= 0:
+                x[column] = items[rows[at], column]
+                extra[column] += DOUBT * doubt[rows[at], column]
+            else:
+                x[column] = column == USER_BIAS or column == DOMAIN_BIAS + homes[at]
+        for column in range(kept.shape[1] if rows[at] >= 0 else 0):
+            kept[0, column] += company[rows[at], column]
+        squares += left[at] ** 2
+        for column in range(USER_BIAS, columns):
+            pull[column] += x[column] * left[at]
+            for other in range(columns):
+                normal[column, other] += x[column] * x[other]
+    features, prior = user_features(kept, np.full(1, len(rows), np.int64))[0], np.zeros(columns)
+    for column in range(columns):
+        for feature in range(len(features)):
+            prior[column] += features[feature] * slopes[feature, column]
+    own = prior.copy()
+    for _ in range(25):  # Gauss-Seidel, on a system of a dozen unknowns
+        for column in range(columns):
+            if widths[column] > 0:
+                rest = pull[column] + prior[column] * noise / widths[column]
+                for other in range(columns):
+                    rest -= normal[column, other] * own[other] * (other != column)
+                own[column] = rest / (
+                    normal[column, column] + extra[column] + noise / widths[column]
+                )
+    for column in range(columns):
+        squares -= 2 * own[column] * pull[column]
+        for other in range(columns):
+            squares += own[column] * normal[column, other] * own[other]
+    return own, reach(max(squares, 0.0), len(rows), noise)
+
+
+class Profile(NamedTuple):
+    """One user, as all their current ratings show them."""
+
+    items: Items
+    generosity: float
+    tastes: np.ndarray
+    reach: float
+    visited: np.ndarray
+    """The rated items that the fit knows, in its numbering."""
+
+
+@kernel
+def _placed(
+    rated: np.ndarray,
+    ratings: np.ndarray,
+    biases: np.ndarray,
+    first: int,
+    known: int,
+    mean: float,
+    spread: float,
+    new: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Some ratings' rows in the model, and what their items' biases leave of them."""
+    rows, left = np.empty(len(rated), np.int64), np.empty(len(rated))
+    for at, item in enumerate(rated):
+        rows[at] = first + item if 0 <= item < known else -1
+        left[at] = (ratings[at] - mean) / spread - (
+            biases[item] if 0 <= item < len(biases) else new
+        )
+    return rows, left
+
+
+def profile(evidence: Evidence, settings: Settings) -> Profile:
+    items, domain = Items.of(evidence, settings), evidence.domain
+    model, spread = items.model, items.spread
+    here = items.bias, items.first, items.known, items.mean, spread, items.new
+    rows, left = _placed(*domain.ratings.by_user.row(evidence.user), *here)
+    homes = np.full(len(rows), items.position)
+    for name, (rated, ratings) in sorted(evidence.rated.items()):
+        at, first, known = model.span(name)
+        if name != domain.name and at >= 0 and len(rated):  # with the items' biases as fitted
+            mean, new = model.means[at], model.new_item_prior[at]
+            biases = model.items[first : first + known, ITEM_BIAS]
+            more = _placed(rated, ratings, biases, first, known, mean, spread, new)
+            rows, left = np.concatenate((rows, more[0])), np.concatenate((left, more[1]))
+            homes = np.concatenate((homes, np.full(len(rated), at)))
+    fitted = model.items, model.item_doubt, model.company, model.user_slopes, model.user_widths
+    vector, scatter = _fold_in(rows, homes, left, *fitted, model.noise)
+    local = vector[DOMAIN_BIAS + items.position] if items.position >= 0 else 0
+    tastes = vector[DOMAIN_BIAS + len(model.domains) :]
+    return Profile(items, float(vector[USER_BIAS] + local), tastes, scatter, rows)
