@@ -4,10 +4,10 @@ This is EASE (Steck, 2019): a ridge regression of each popular item on all the o
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
-from ...domains.matrix import Packed
+from ...domains.matrix import Packed, Rows
+from ..compiled import kernel
 from .factors import Ratings
 
 POPULAR = 1500
@@ -26,15 +26,23 @@ def fit_visits(ratings: Ratings) -> Packed:
     sizes = np.zeros(len(counts), np.int32)
     if len(head) < 2:
         return Packed(sizes, np.empty(0, np.int32), np.empty(0))
-    visited = ratings.matrix(np.ones(len(ratings.user)))[:, head]
-    liked = ratings.matrix(np.where(ratings.value >= 0, 1, DISLIKED))[:, head]
-    together, then_liked = _products(visited, liked)
+    place = np.full(len(counts), -1, np.int32)
+    place[head] = np.arange(len(head))
+    kept = ratings._replace(item=place[ratings.item]).where(place[ratings.item] >= 0)
+    per_user = np.bincount(kept.user, minlength=ratings.users).astype(np.int32)
+    pairs = _pairs(Packed(per_user, kept.item, kept.value).rows, len(head)).reshape(
+        len(head), -1, 2
+    )
+    then_liked = pairs[:, :, 1] + DISLIKED * pairs[:, :, 0]
+    together = (pairs[:, :, 0] + pairs[:, :, 1]).T.astype(float)
+    del pairs
     together[np.diag_indices(len(head))] += RIDGE
     inverse = lapack.dpotri(lapack.dpotrf(together, overwrite_a=True)[0], overwrite_c=True)[0]  # pyright: ignore
     inverse += np.triu(inverse, 1).T
     weights = inverse @ then_liked
-    weights -= inverse * (weights.diagonal() / inverse.diagonal())  # no item may predict itself
-    weights = weights.round(7)
+    inverse *= weights.diagonal() / inverse.diagonal()  # no item may predict itself
+    weights = np.subtract(weights, inverse, out=weights).round(7, out=weights)
+    del inverse, together, then_liked
     cut = max(len(head) - LINKS - 1, 0)
     floor = np.partition(np.abs(weights), cut, axis=1)[:, [cut]] if cut else 0
     rows, columns = np.nonzero(np.abs(weights) > floor)
@@ -42,7 +50,16 @@ def fit_visits(ratings: Ratings) -> Packed:
     return Packed(sizes, head[columns].astype(np.int32), weights[rows, columns])
 
 
-def _products(visited: sparse.csr_array, liked: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Vᵀ·V and Vᵀ·L. One sparse product gives both, as the two parts of a complex number."""
-    both = (visited.T @ (visited + 1j * liked)).toarray()
-    return np.asfortranarray(both.real), both.imag.copy()
+@kernel
+def _pairs(by_user: Rows, items: int) -> np.ndarray:
+    """[i, 2j + 1]: how many users rated i and liked j; [i, 2j]: how many did not like it."""
+    pairs, columns = np.zeros((items, 2 * items), np.int32), np.empty(items, np.uint32)
+    for user in range(len(by_user.start)):
+        first, count = by_user.start[user], by_user.count[user]
+        for at in range(count):
+            columns[at] = 2 * by_user.index[first + at] + (by_user.value[first + at] >= 0)
+        for item in by_user.index[first : first + count]:
+            row = pairs[item]
+            for at in range(count):
+                row[columns[at]] += 1
+    return pairs
