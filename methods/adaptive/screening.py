@@ -193,11 +193,11 @@ class _Screener:
         if why:
             middle, spread = _spread(scores[bloc])
             unlike = (((scores - middle) / np.maximum(spread, 0.05)) ** 2).sum(axis=1).round(9)
-            # As many as would have given the mark anyway are spared, if unlike the bloc.
+            # Some would have given the mark anyway: spare a few who are unlike the bloc.
             order = np.flatnonzero(bloc)[
                 np.lexsort((self.domain.users.rank[raters[bloc]], -unlike[bloc]))
             ]
-            caught = order[int(min(bloc.sum() / excess, (unlike[bloc] > 30).sum())) :]
+            caught = order[min((gap == 1).sum() // 2, (unlike[bloc] > 30).sum()) :]
             if "lockstep" not in why:  # an attacker may vary the mark
                 caught = np.append(
                     caught, np.flatnonzero((gap == 1) & told & (unlike < 15) & (excess < UNANIMOUS))
