@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import os
 import resource
 import statistics
 import sys
@@ -202,7 +203,7 @@ def spade_rate(messages: int) -> float:
         await done.wait()
         return messages / (time.perf_counter() - start)
 
-    return asyncio.run(main())
+    return asyncio.new_event_loop().run_until_complete(asyncio.wait_for(main(), 60))
 
 
 def mango_rate(messages: int, file: str) -> float:
@@ -234,7 +235,7 @@ def mango_rate(messages: int, file: str) -> float:
             await done.wait()
             return messages / (time.perf_counter() - start)
 
-    return asyncio.run(main())
+    return asyncio.new_event_loop().run_until_complete(asyncio.wait_for(main(), 60))
 
 
 if __name__ == "__main__":
@@ -245,3 +246,4 @@ if __name__ == "__main__":
     }
     result = globals()[sys.argv[1]](**json.loads((folder / "given.json").read_text()), **tables)
     (folder / "result.json").write_text(json.dumps(result))
+    os._exit(0)  # SPADE's behaviours ignore cancellation, and would keep the process alive

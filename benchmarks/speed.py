@@ -136,12 +136,9 @@ def messages(peers: Peers) -> list[tuple[Any, ...]]:
 
 if __name__ == "__main__":
     given = arguments(__doc__, [*SETS, "messages"])
-    tools, found = Peers(given.peers), []
+    tools = Peers(given.peers)
     for part in given.only:
-        found += messages(tools) if part == "messages" else recommenders(part, given.data, tools)
-    table = pd.DataFrame(found, columns=["data", "work", "ours", "ms", "peer", "peer's ms"])
-    show(
-        "Speed",
-        table.assign(ratio=table["peer's ms"] / table["ms"]).set_index(["data", "work", "ours"]),
-        2,
-    )
+        found = messages(tools) if part == "messages" else recommenders(part, given.data, tools)
+        table = pd.DataFrame(found, columns=["data", "work", "ours", "ms", "peer", "peer's ms"])
+        table = table.assign(ratio=table["peer's ms"] / table["ms"])
+        show(part, table.drop(columns="data").set_index(["work", "ours"]), 2)
