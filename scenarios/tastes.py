@@ -1,7 +1,7 @@
 """The hidden truth of a simulated city: what each tourist would think of each place.
 
 An opinion is generosity + quality + taste · character + noise, cut into stars. The sizes of these
-parts, of activity and of popularity are calibrated against Epinions: see docs/delhi.md.
+parts, of activity and of popularity are calibrated against Epinions: see docs/scenarios.md.
 """
 
 from dataclasses import dataclass
