@@ -15,7 +15,7 @@ from .contents import (
     WhoIsFake,
 )
 from .domain_agent import DomainAgent, domain_of
-from .platform.agent import Replies, handles
+from .platform.agent import Replies, handles, usual_periods
 
 OUTGROWN = 0.25
 """When this share of the ratings has changed, a fit does not wait for its own period."""
@@ -50,6 +50,7 @@ class CorrelationAgent(DomainAgent):
             d for d, theirs in versions.items() if theirs and self.as_of.get(d) != (own, theirs)
         ]
 
+    @usual_periods
     def tickers(self) -> dict[str, float]:
         needed = any(method.domain_weight for method in self.methods_in_use())
         due = {"refresh": self.settings.refresh_hours} if needed and self.stale() else {}

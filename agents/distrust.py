@@ -15,7 +15,7 @@ from .contents import (
     WhoIsInTheWeb,
 )
 from .domain_agent import DomainAgent
-from .platform.agent import Replies, handles
+from .platform.agent import Replies, handles, usual_periods
 
 
 class DistrustAgent(DomainAgent):
@@ -53,6 +53,7 @@ class DistrustAgent(DomainAgent):
         far = method.distrusted_through(self.overlap(query.user), web, foes, direct, self.settings)
         self.reply(Distrusted(query.user, direct, far, replies.missing))
 
+    @usual_periods
     def tickers(self) -> dict[str, float]:
         due = self.as_of != self.domain.ratings.version and (self.kept() or self.kept("screen"))
         return {"refresh": self.settings.refresh_hours} if due else {}

@@ -14,7 +14,7 @@ from .contents import (
     WhoIsTrusted,
 )
 from .domain_agent import DomainAgent, domain_of
-from .platform.agent import Replies, handles
+from .platform.agent import Replies, handles, usual_periods
 
 
 class TrustAgent(DomainAgent):
@@ -56,6 +56,7 @@ class TrustAgent(DomainAgent):
         seen = {domain: known.version for domain, known in self.received.items()}
         return [d for d, now in self.platform.directory.versions().items() if now != seen.get(d, 0)]
 
+    @usual_periods
     def tickers(self) -> dict[str, float]:
         due = self.kept() and self.stale()
         return {"refresh": self.settings.refresh_hours} if due else {}

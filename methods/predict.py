@@ -104,16 +104,20 @@ def vote_by_item(
 ) -> tuple[np.ndarray, np.ndarray]:
     shift, support = np.zeros(len(items)), np.zeros(len(items), np.int64)
     box, found = ballot_box(order), np.empty(k, np.int64)
+    start, count, index, value = by_item
     for slot in range(len(items)):
-        size = voters(items[slot], weight, order, by_item, box, found)
-        total = weights = 0.0
+        first, size = start[items[slot]], np.int64(count[items[slot]])
+        cut = size > k  # most items have few raters, and a call would cost more than their vote
+        if cut:
+            size = voters(items[slot], weight, order, by_item, box, found)
+        total, weights, voted = 0.0, 0.0, 0
         for voter in range(size):
-            at = np.uint64(found[voter])
-            user = np.uint32(by_item.index[at])
-            total += weight[user] * (by_item.value[at] - means[user] - offsets[slot])
-            weights += weight[user]
-        if size:
-            shift[slot], support[slot] = total / (weights + damping), size
+            at = np.uint64(found[voter] if cut else first + voter)
+            user = np.uint32(index[at])
+            share = weight[user] if weight[user] > EPSILON else 0.0
+            total += share * (value[at] - means[user] - offsets[slot])
+            weights, voted = weights + share, voted + (share > 0)
+        shift[slot], support[slot] = total / (weights + damping + (voted == 0)), voted
     return shift, support
 
 

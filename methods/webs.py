@@ -108,7 +108,7 @@ def _passes(
     are not `spared`. OFFER puts the user back into them, and rebuilds.
     """
     sums, met, work = np.zeros((len(spared), 3)), np.empty(len(spared) + 1, np.uint32), 0
-    room = lists.member.shape[2]
+    room, strengths, cut = lists.member.shape[2], lists.strength, lists.cut
     for user in users:
         size = 0
         for own in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
@@ -135,11 +135,14 @@ def _passes(
             for kind in range(2 if other != user else 0):
                 strength = sums[other, kind] * (kind == FOES or trust >= floor)
                 if task != WITHDRAW and strength > least[kind]:
+                    # Ties are common, and most lose to the last member by their id.
+                    last = lists.member[user, kind, room - 1]
+                    tied = cut[user, kind] and strength == strengths[user, kind, room - 1]
+                    if task == REBUILD and tied and rank[other] > rank[last]:
+                        continue
                     _insert(lists, np.int64(user), kind, np.int64(other), strength, shared, rank)
-                    if lists.cut[user, kind]:  # most of the rest then need no closer look
-                        least[kind] = max(
-                            lists.strength[user, kind, room - 1] - 2 * EPSILON, EPSILON
-                        )
+                    if cut[user, kind]:  # most of the rest then need no closer look
+                        least[kind] = max(strengths[user, kind, room - 1] - 2 * EPSILON, EPSILON)
                 if task != REBUILD and not spared[other] and strength > EPSILON:
                     if task == OFFER:
                         _insert(

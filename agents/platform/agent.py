@@ -29,6 +29,15 @@ def handles(kind: type[Content]) -> Callable[[F], F]:
     return mark
 
 
+def usual_periods(tickers: F) -> F:
+    """Promise that a `tickers` method names only `refresh_hours` and `fit_hours`.
+
+    The clock then need not ask it on every small move.
+    """
+    tickers.__dict__["usual"] = True
+    return tickers
+
+
 @record
 @dataclass
 class Replies:

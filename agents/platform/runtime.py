@@ -29,6 +29,10 @@ _SAVED = (
 )  # fmt: skip
 
 
+def _period(hours: float) -> int:
+    return max(round(hours * HOUR), 1)
+
+
 class Platform:
     """Containers take turns in the order in which their mail was sent. Delivery takes no time."""
 
@@ -173,12 +177,17 @@ class Platform:
                     return fault
         return None
 
-    def due_tickers(self) -> list[tuple[Agent, str, int]]:
-        """Each behaviour that has work to do, with its period."""
+    def _next_tick(self, period: int) -> int:
+        return self.now + period - (self.now - self.origin) % period
+
+    def due_tickers(self, until: int | None = None) -> list[tuple[Agent, str, int]]:
+        """Each behaviour that has work to do, with its period. Some past `until` are left out."""
+        usual = self.settings.refresh_hours, self.settings.fit_hours
+        soon = until is None or min(self._next_tick(_period(hours)) for hours in usual) <= until
         return [
-            (agent, behaviour, max(round(hours * HOUR), 1))
+            (agent, behaviour, _period(hours))
             for _, agent in sorted(self._ticking.items())
-            if not self._down(agent)
+            if (soon or not hasattr(agent.tickers, "usual")) and not self._down(agent)
             for behaviour, hours in agent.tickers().items()
         ]
 
@@ -199,8 +208,8 @@ class Platform:
             return False
         limit = max(self.horizon, self.now, min(self.deadlines.values(), default=0))
         # A ticker with no work is not scheduled at all, so an idle year costs nothing.
-        tickers = self.due_tickers()
-        ticks = [self.now + period - (self.now - self.origin) % period for *_, period in tickers]
+        tickers = self.due_tickers(limit)
+        ticks = [self._next_tick(period) for *_, period in tickers]
         timers = [*ticks, *self.deadlines.values(), *(time for time, _ in self.delayed[:1])]
         self.now = min([limit, *timers])
         while self.delayed and self.delayed[0][0] <= self.now:
