@@ -69,20 +69,21 @@ def growth(folder: Path) -> None:
         return pd.concat(rows)
 
     worlds = {
+        "Epinions": lambda: ratings_of(folder, "epinions").drop(columns="fold"),
         "MovieLens 1M": lambda: ratings_of(folder, "1m").drop(columns="fold"),
         "sparse / 10": lambda: sparse_world(5000, 1500, 50_000),
         "sparse": sparse_world,
         "sparse, with extremes": extremes,
         "sparse × 10": lambda: sparse_world(500_000, 150_000, 5_000_000),
     }
-    found = {}
     for name, make in worlds.items():
+        found = {}
         with TemporaryDirectory() as scratch:
             make().to_csv(file := f"{scratch}/ratings.csv", index=False)
             for method in ("tdcdcars", "adaptive"):
                 with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-                    found[name, method] = pool.submit(steps, file, method).result()
-    show("Growth", pd.DataFrame(found).T, 2)
+                    found[method] = pool.submit(steps, file, method).result()
+        show(name, pd.DataFrame(found).T, 2)
 
 
 def idle(folder: Path) -> None:
