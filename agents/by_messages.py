@@ -97,7 +97,7 @@ class ByMessages:
         prediction, support = np.empty(len(pairs)), np.zeros(len(pairs), np.int64)
         tagged = pairs if "tags" in pairs else pairs.assign(tags="")
         groups: Any = tagged.groupby(["user", "domain", "tags"], observed=True).indices
-        try:
+        with closing(self):
             for done, ((user, domain, tags), rows) in enumerate(groups.items(), start=1):
                 items = pairs["item"].iloc[rows].tolist()
                 answer = self._ask(user, domain, len(items), list(dict.fromkeys(items)), tags)
@@ -106,8 +106,6 @@ class ByMessages:
                 support[rows] = [picks[item].neighbours for item in items]
                 if progress:
                     progress(done, len(groups))
-        finally:
-            self.close()
         return prediction, support
 
     def top(
@@ -118,7 +116,7 @@ class ByMessages:
         progress: Progress | None = None,
     ) -> pd.DataFrame:
         rows = []
-        try:
+        with closing(self):
             for done, (user, domain) in enumerate(queries[["user", "domain"]].to_numpy(), start=1):
                 rows += [
                     (user, domain, rank, pick.item, pick.prediction, pick.score, pick.covered)
@@ -126,6 +124,4 @@ class ByMessages:
                 ]
                 if progress:
                     progress(done, len(queries))
-        finally:
-            self.close()
         return pd.DataFrame(rows, columns=LIST_COLUMNS)

@@ -100,7 +100,7 @@ class System:
     @property
     def replaced(self) -> list[str]:
         """The stock agents that the user's own have replaced. Bulk scoring would pass them by."""
-        return [name for name in self.custom if _role_of(name) in ROLES]
+        return [name for name in self.custom if role_of(name) in ROLES]
 
     def context_of(self, user: str) -> Context:
         return getattr(self.platform.agents.get(f"user:{user}"), "context", None) or Context()
@@ -231,7 +231,7 @@ class System:
 
     def _on_agent(self, name: str, plugin: str, source: str) -> None:
         self.custom[name] = plugin
-        holders = [agent for agent in self.platform.agents if _role_of(agent) == name]
+        holders = [agent for agent in self.platform.agents if role_of(agent) == name]
         for agent in holders if name in ROLES else [name]:
             old, new = self.platform.agents.get(agent), self._start(agent)
             if old:  # the newcomer takes over what it knows how to hold
@@ -307,5 +307,5 @@ class System:
         self.platform.containers.clear()
 
 
-def _role_of(agent: str) -> str:
+def role_of(agent: str) -> str:
     return "user" if agent.startswith("user:") else agent.partition("@")[0]

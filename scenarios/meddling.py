@@ -4,7 +4,7 @@ from typing import Any
 
 from ..agents.platform.agent import Agent
 from ..agents.platform.message import INFORM, Content
-from ..agents.system import ROLES
+from ..agents.system import ROLES, role_of
 from ..domains.clock import SECOND
 from ..domains.errors import InputError, unknown
 from ..domains.names import as_id
@@ -93,7 +93,7 @@ class Meddling(Actions):
     def replace_agent(self, name: str, kind: type[Agent]) -> None:
         """Put a subclass in place of one agent (`trust@hotel`) or of a whole role (`trust`)."""
         roles = {role: stock for role, stock in ROLES.items() if role != "repository"}
-        role = "user" if name.startswith("user:") else name.partition("@")[0]
+        role = role_of(name)
         if role not in roles:
             raise unknown("role", role, roles)
         if name != role:
