@@ -8,8 +8,9 @@ from typer import Context
 
 from ..domains.errors import InputError, count
 from . import options as o
-from .options import argument, given, option, pairs, world
+from .options import argument, given, option, pairs
 from .output import notice, progress, say, show, show_csv
+from .worlds import existing, world
 
 
 def import_(
@@ -165,7 +166,7 @@ def export(
     from ..storage.log import Log
     from ..storage.repository import Repository
 
-    with Repository.read(o.existing(db)) as repository:
+    with Repository.read(existing(db)) as repository:
         rows = repository.history() if history else repository.current_ratings()
         blank = {"time": rows["time"].isna().all(), "tags": (rows["tags"] == "").all()}
         rows = Log(repository).dated(rows, "time")

@@ -11,6 +11,7 @@ from . import options as o
 from .mistakes import trace_into
 from .options import argument, given, listed, option, pairs
 from .output import notice, progress
+from .worlds import existing, plugins
 
 if TYPE_CHECKING:
     from ..evaluation.splits import Split
@@ -114,8 +115,8 @@ def evaluate(
     reading = o.reading(rename, domain=domain, columns=columns, encoding=encoding, sheet=sheet)
     reading |= given(dates=dates, decimal=decimal, context=listed(context))
     reading |= given(test=test, items=items, trust=trust, fold_column=fold_column)
-    o.plugins(scripts)
-    data = m.loaded(ratings or o.existing(db), changes, scale, **reading)
+    plugins(scripts)
+    data = m.loaded(ratings or existing(db), changes, scale, **reading)
     with m.experiment(seed, jobs, cluster) as running:
         result = evaluate(
             data,
@@ -170,7 +171,7 @@ def repeat(
     """Run a scenario over many seeds, and sum up its figures."""
     from ..evaluation import repeat
 
-    o.plugins(scripts)
+    plugins(scripts)
     trace_into(scenario)
     with progress("Repeating") as bar:
         report = repeat(

@@ -20,6 +20,7 @@ from ..domains.errors import InputError
 from . import options as o
 from .options import option
 from .output import notice, show
+from .worlds import existing
 
 if TYPE_CHECKING:
     from ..storage.log import Log
@@ -91,7 +92,7 @@ def log(
         o.refuse(ctx, ["--follow", "--format", "--json"], f"does not go with --view {view}.")
     if form in ("mermaid", "trace"):
         o.refuse(ctx, ["--follow"], f"does not go with --format {form}.")
-    with Repository.read(o.existing(db)) as repository:
+    with Repository.read(existing(db)) as repository:
         log = Log(repository)
         where = log.where(**filters, failures=failures)
         if message is not None:

@@ -8,8 +8,9 @@ from typer import Context, Exit
 from ..domains.errors import InputError
 from . import options as o
 from .mistakes import trace_into
-from .options import argument, option, pairs, world
+from .options import argument, option, pairs
 from .output import notice, progress, say, show, show_json
+from .worlds import existing, plugins, world
 
 if TYPE_CHECKING:
     from ..scenarios import Results, Simulation
@@ -56,13 +57,13 @@ def debug(
     if source:
         o.refuse(ctx, ["--db"], f"does not go with {source}: name one thing to step through.")
     settings = pairs(changes, "--set")
-    where = {"conversation": conversation, "at_end": bool(user), "plugins": o.plugins(scripts)}
+    where = {"conversation": conversation, "at_end": bool(user), "plugins": plugins(scripts)}
     if source and _is_scenario(source):
         with _run_quietly(source, seed, settings, pairs(parameters, "-p")) as results:
             debugger, settings = Debugger(results.sim, **where), {}
     else:
         o.refuse(ctx, ["--param", "--seed"], "is for a scenario; a recorded run has its own.")
-        debugger = Debugger(o.existing(Path(source).expanduser() if source else db), **where)
+        debugger = Debugger(existing(Path(source).expanduser() if source else db), **where)
     with debugger:
         if settings:
             debugger.configure(**settings)
@@ -127,7 +128,7 @@ def explain(
         with world(db, changes, scripts, "read") as sim:
             pair = sim.explain_pair(user, domain, other)
         return show_json(pair.to_dict()) if as_json else say(pair)
-    db, why = o.existing(db), None
+    db, why = existing(db), None
     if conversation is not None:
         o.refuse(ctx, ["--set"], "cannot change a past conversation. Use `set` in `debug`.")
         o.refuse(ctx, ["--method", *o.CONTEXT], "cannot change a past conversation.")
@@ -182,9 +183,9 @@ def inspect(
     from ..inspector.web.server import listen, serve
     from ..storage.repository import Repository
 
-    db = o.existing(db)
+    db = existing(db)
     Repository.read(db).close()  # a bad file or script is reported here, and not in the page
-    o.plugins(scripts)
+    plugins(scripts)
     with listen(port) as listener:
         address = "http://{}:{}/".format(*listener.getsockname())
         print(address, flush=True)

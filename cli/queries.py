@@ -7,8 +7,9 @@ from typer import Context
 
 from ..domains.errors import InputError, count
 from . import options as o
-from .options import argument, option, world
+from .options import argument, option
 from .output import command, notice, progress, show, show_csv, show_json
+from .worlds import world
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,6 +9,7 @@ from ..domains.errors import InputError
 from . import measuring as m
 from . import options as o
 from .options import argument, option, pairs
+from .worlds import in_runs
 
 app = Typer(help="Make a paper's tables and figures.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -48,7 +49,7 @@ def tdcdcars(
         o.refuse(ctx, _READING, "describes a file of ratings. Name one.")
     reading = o.reading(rename, columns=columns, encoding=encoding, dates=dates, sheet=sheet)
     data = ratings and m.loaded(ratings, changes, scale, fold_column=fold_column, **reading)
-    settings, out = pairs(changes, "--set"), out or o.in_runs("tdcdcars")
+    settings, out = pairs(changes, "--set"), out or in_runs("tdcdcars")
     with m.experiment(seed, jobs, cluster) as running:
         report = reproduce_tdcdcars(data, fold=fold, ranking=ranking, settings=settings, **running)
     report.save(out)
@@ -79,7 +80,7 @@ def tdr(
     from ..evaluation import movielens, reproduce_tdr
 
     axes = _numbers(neighbours, "--neighbours"), _numbers(cold_users, "--cold-users")
-    data, settings, out = movielens(folder), pairs(changes, "--set"), out or o.in_runs("tdr")
+    data, settings, out = movielens(folder), pairs(changes, "--set"), out or in_runs("tdr")
     with m.experiment(seed, jobs, cluster) as running:
         report = reproduce_tdr(data, *axes, kept, fold, settings=settings, **running)
     report.save(out)

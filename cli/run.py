@@ -13,6 +13,7 @@ from . import options as o
 from .mistakes import trace_into
 from .options import argument, option, pairs
 from .output import command, notice, progress, show
+from .worlds import existing, in_runs, plugins, remember, unused
 
 if TYPE_CHECKING:
     from ..scenarios import Results, Simulation
@@ -65,20 +66,20 @@ def run(
     trace_into(scenario or "")
     if listing:
         return _describe([Script.load(name) for name in ([scenario] if scenario else BUNDLED)])
-    o.plugins(scripts)
+    plugins(scripts)
     if resume:
         o.refuse(ctx, ["--param", "--seed", "--set"], "does not go with --resume.")
-        db = o.existing(db)
+        db = existing(db)
         play = partial(resume_scenario, db, scenario)
     else:
         script, settings = Script.load(scenario or "demo"), pairs(changes, "--set")
         arguments = script.arguments(pairs(parameters, "-p"))
-        db = db or o.in_runs(script.name, ".db")
+        db = db or in_runs(script.name, ".db")
         play = partial(start, script, db, seed, settings, arguments)
     again = ["run", *filter(None, [scenario]), "--resume", "--db", db]
     again += [word for file in scripts or () for word in ("--script", file)]
     with _narrated(play, db, command(*again)) as results:
-        folder = o.unused(f"{db.with_suffix('')}-results")  # an earlier run's are kept
+        folder = unused(f"{db.with_suffix('')}-results")  # an earlier run's are kept
         results.save(folder, graphs)
         return _summarise(results, db, folder)
 
@@ -91,7 +92,7 @@ def _narrated(play: Callable[..., "Results"], db: Path, to_resume: str) -> "Resu
     with progress("Running") as report:
 
         def prepare(sim: "Simulation") -> None:
-            o.remember(db)
+            remember(db)
             show(Text(safe(sim.run.repository.fact("script")["question"]), "bold underline"), "")
             sim.narrator, sim.progress = narrate, report
 
