@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, StaticPool, create_engine, event
 
 from ..domains.errors import InputError
+from .arrays import well_formed
+from .locks import WriterLock, address, fold_journal
 from .schema import APPLICATION_ID, REVISION, metadata
 
 WRITER_WAIT_SECONDS = 10
 MIGRATIONS = Path(__file__).with_name("migrations")
 _OPEN_HERE: set[Path] = set()
+_JOURNAL_BYTES = 4_000_000
+"""What the `-wal` file shrinks back to, after an import has swollen it."""
 
 _CAUSES = {
     "SQLITE_NOTADB": "is not a tourtrust database",
@@ -36,11 +39,9 @@ def _explain(error: BaseException, name: object) -> None:
         raise InputError(f"{name} is damaged.") from None
 
 
-def _engine(address: str, name: str, *pragmas: str) -> Engine:
+def _engine(uri: str, name: str, *pragmas: str) -> Engine:
     def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            address, uri=True, isolation_level=None, check_same_thread=False
-        )
+        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         try:
             for pragma in ("trusted_schema=OFF", *pragmas):
                 connection.execute(f"PRAGMA {pragma}")
@@ -71,61 +72,69 @@ class Database:
     def __init__(self, path: str | Path | None, write: bool = True) -> None:
         self.path = None if path is None else Path(path).expanduser()
         self.write = write
-        self._lock: FileLock | None = None
+        self._real = self.path and self.path.resolve()
+        self._lock: WriterLock | None = None
         self._engine: Engine | None = None
         self._new = False
+        self._copied_at: list[tuple[int, int]] | None = None
+        """For a reader that works on a copy: how the files stood when it was made."""
+        self._process = os.getpid()
         try:
-            with self.explained():
-                self._connect()
-                self._check()
+            self._open()
         except BaseException:
             self._abandon()
             raise
 
+    def _open(self) -> None:
+        with self.explained():
+            self._connect()
+            self._check()
+
+    @property
+    def inherited(self) -> bool:
+        """Whether this process is a fork of the one that opened it, and so holds no lock."""
+        return self._process != os.getpid()
+
     def _abandon(self) -> None:
         """Close after a failure, and leave no half-made file behind."""
-        self._disconnect()
-        for suffix in ("", "-wal", "-shm") if self._new else ():
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        if self._new:
+            self._disconnect()
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self._real}{suffix}").unlink(missing_ok=True)
         self.close()
 
     def _connect(self) -> None:
-        path, pragmas = self.path, ["synchronous=FULL" if self.write else "query_only=ON"]
-        if path is None:
-            address = ":memory:"
-        else:
-            if path.is_dir():
-                raise InputError(f"{path} is a folder, not a database file.")
-            if not (path.exists() or self.write):
-                raise InputError(f"There is no database {path}.")
-            if not path.parent.is_dir():
-                raise InputError(f"There is no folder {path.parent}.")
-            real = path.resolve()
-            locked = not all(os.access(p, os.W_OK) for p in (real, real.parent) if p.exists())
-            if self.write and locked:
-                raise InputError(f"{path} is read-only.")
-            # Without the right to make WAL's helper files, SQLite can only read an immutable file.
-            frozen = locked and not Path(f"{real}-wal").exists()
-            address = real.as_uri() + ("?immutable=1" if frozen else "")
-            if self.write:
-                self._take_lock(real)
-                self._new = not real.exists()
-        self._engine = _engine(address, str(path or "The database"), *pragmas)
+        pragmas = ["query_only=ON"]
+        if self.write:
+            pragmas = ["synchronous=FULL", f"journal_size_limit={_JOURNAL_BYTES}"]
+        uri = self._claim(self.path, self._real) if self.path and self._real else ":memory:"
+        self._engine = _engine(uri, str(self.path or "The database"), *pragmas)
         self.connection = self._engine.connect()
 
-    def _take_lock(self, real: Path) -> None:
+    def _claim(self, path: Path, real: Path) -> str:
+        """Check the path, take a writer's lock, and return the URI to connect to."""
+        if real.is_dir():
+            raise InputError(f"{path} is a folder, not a database file.")
+        if not (real.exists() or self.write):
+            raise InputError(f"There is no database {path}.")
+        if not real.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}.")
+        writable = all(os.access(p, os.W_OK) for p in (real, real.parent) if p.exists())
+        if not self.write:
+            # Without the right to make WAL's helper files, SQLite can only read an immutable file.
+            frozen = not writable and not Path(f"{real}-wal").exists()
+            return address(real, "immutable=1" if frozen else "mode=ro")
+        if not writable:
+            raise InputError(f"{path} is read-only.")
         # A writer holds the world in memory, so a second one would answer from stale ratings.
         if real in _OPEN_HERE:
-            raise InputError(f"{self.path} is already open in this process. Close it first.")
-        lock = FileLock(f"{real}.lock", timeout=WRITER_WAIT_SECONDS, thread_local=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"Another process is writing to {self.path}. Try again later."
-            ) from None
-        self._lock = lock
+            raise InputError(f"{path} is already open in this process. Close it first.")
+        lock = WriterLock(real)
+        if not lock.take(WRITER_WAIT_SECONDS):
+            raise InputError(f"Another process is writing to {path}. Try again later.")
+        self._lock, self._new = lock, not real.exists()
         _OPEN_HERE.add(real)
+        return address(real)
 
     def _check(self) -> None:
         sql = self.connection.exec_driver_sql
@@ -153,9 +162,14 @@ class Database:
         # Writing can spread damage, and SQLite itself notices only what is in the pages it reads.
         if self.write and sql("PRAGMA quick_check(1)").scalar() != "ok":
             raise InputError(f"{damaged}.")
+        if self.write:
+            self._use_wal()
+        elif found < REVISION or self._would_block():
+            self._read_a_copy()
+        sql = self.connection.exec_driver_sql
         if found < REVISION:
-            self._upgrade()
-            sql = self.connection.exec_driver_sql
+            with well_formed():
+                migrate(self.connection)
             tables = set(sql(stored).scalars())
         for name, table in metadata.tables.items():
             columns = sql("SELECT name FROM pragma_table_info(?)", (name,)).scalars().all()
@@ -163,23 +177,41 @@ class Database:
                 raise InputError(f"{damaged}: the table {name} is missing or altered.")
 
     def _create(self) -> None:
-        self.connection.rollback()
-        self.driver.execute("PRAGMA journal_mode=WAL")
+        self._use_wal()
         metadata.create_all(self.connection, checkfirst=False)
         sql = self.connection.exec_driver_sql
         sql(f"PRAGMA application_id={APPLICATION_ID}")
         sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
         sql("INSERT INTO alembic_version VALUES (?)", (REVISION,))
 
-    def _upgrade(self) -> None:
-        if not self.write:  # a reader leaves the file alone, and upgrades a copy in memory
-            self.connection.rollback()
-            engine = _engine(":memory:", str(self.path))
-            copy = engine.connect()
-            self.driver.backup(copy.connection.driver_connection)  # pyright: ignore[reportArgumentType]
-            self.close()
-            self._engine, self.connection = engine, copy
-        migrate(self.connection)
+    def _use_wal(self) -> None:
+        """On every opening, because a copy made by `VACUUM INTO` has another journal."""
+        self.connection.rollback()
+        self.driver.execute("PRAGMA journal_mode=WAL")
+
+    def _would_block(self) -> bool:
+        """Outside WAL, a reader's lock keeps every writer out."""
+        journal = self.connection.exec_driver_sql("PRAGMA journal_mode").scalar()
+        return journal != "wal" and os.access(str(self._real), os.W_OK)
+
+    def _read_a_copy(self) -> None:
+        """Go over to a temporary copy, so that the file stays unchanged and unlocked."""
+        self.connection.rollback()
+        before = self._file_states()
+        engine = _engine("", str(self.path))
+        copy = engine.connect()
+        self.driver.backup(copy.connection.driver_connection)  # pyright: ignore[reportArgumentType]
+        self._disconnect()
+        self._engine, self.connection, self._copied_at = engine, copy, before
+
+    def _file_states(self) -> list[tuple[int, int]]:
+        """When the file and its journal were last written, and their sizes."""
+        states = []
+        for suffix in ("", "-wal"):
+            with suppress(FileNotFoundError):
+                stat = Path(f"{self._real}{suffix}").stat()
+                states += [(stat.st_mtime_ns, stat.st_size)] if stat.st_size else []
+        return states
 
     @property
     def driver(self) -> sqlite3.Connection:
@@ -205,6 +237,14 @@ class Database:
 
     def look_again(self) -> None:
         """Let a reader see what has been committed since it last looked."""
+        self.let_go()
+        if self._copied_at is not None and self._copied_at != self._file_states():
+            self._disconnect()
+            self._copied_at = None
+            self._open()
+
+    def let_go(self) -> None:
+        """End a reader's steady view. While it lasts, a writer's journal can only grow."""
         self.connection.rollback()
 
     def copy_to(self, path: str | Path | None) -> "Database":
@@ -227,10 +267,11 @@ class Database:
             self._engine = None
 
     def close(self) -> None:
+        was_reading = self._engine is not None and not self.write
         self._disconnect()
-        if self._lock:
-            _OPEN_HERE.discard(Path(self._lock.lock_file.removesuffix(".lock")))
-            with suppress(OSError):  # filelock notices if its file is removed while it waits
-                Path(self._lock.lock_file).unlink()
+        if self._real and was_reading:
+            fold_journal(self._real)
+        if self._real and self._lock:
+            _OPEN_HERE.discard(self._real)
             self._lock.release()
             self._lock = None
