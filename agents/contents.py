@@ -1,5 +1,6 @@
 """What the seven agents say to each other."""
 
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..domains.answer import Answer, Standing
 from ..domains.context import Context
 from ..domains.errors import count
-from ..domains.matrix import Packed
+from ..domains.sparse import Packed
 from ..domains.terms import Terms
 from ..methods.adaptive.model import Lent
 from ..methods.refresh import Edges
@@ -119,6 +120,21 @@ class DomainWeights(Content):
                 else "There is no fit yet"
             )
         return "Weights: " + ", ".join(f"{name} {c:.2f}" for name, c in self.weights.items())
+
+
+class FailedFit(Content):
+    """Stands in a model's place, from a fit that failed until one that does not."""
+
+    reason: str
+    model: Any
+    """The fit before, if there was one."""
+
+
+class OldFit(DomainWeights):
+    missing: dict[str, str] = field(default_factory=dict)
+
+    def sentence(self, shown: Shown) -> str:
+        return "The last fit failed" + (", so go by the one before" if self.model else "")
 
 
 class WhoIsTrusted(Question):

@@ -3,12 +3,15 @@
 from typing import Any
 
 from ..domains.addresses import domain_of
+from ..methods.bundle import Method
 from ..methods.registry import method_named
 from ..methods.similarity import domain_correlation
 from ..methods.weights import NOBODY
 from .contents import (
     DomainWeights,
+    FailedFit,
     NewModel,
+    OldFit,
     SendCentredRatings,
     SendRatings,
     Taken,
@@ -17,7 +20,7 @@ from .contents import (
 )
 from .domain_agent import DomainAgent
 from .platform.agent import Replies, handles, usual_periods
-from .platform.message import REQUEST
+from .platform.message import REQUEST, Failure
 
 OUTGROWN = 0.25
 """When this share of the ratings has changed, a fit does not wait for its own period."""
@@ -36,12 +39,27 @@ class CorrelationAgent(DomainAgent):
         self.fitted_at: dict[str, int] = {}
         self.informed: list[str] = []
         """These two are the leader's: the versions behind the last fit, and who has received it."""
+        self.fit_is_owed = False
+        """Whether a fit was called for, however little had changed, and has not been made."""
+
+    def last_fit(self, name: str) -> Any:
+        held = self.models.get(name)
+        return held.model if isinstance(held, FailedFit) else held
+
+    def lacks(self, method: Method) -> dict[str, str]:
+        """The fit that a method's answers have to do without."""
+        held = self.models.get(method.graphs)
+        if not isinstance(held, FailedFit):
+            return {}
+        return {f"the last fit of {method.name}": f"it failed with {held.reason}"}
 
     @handles(WhichDomainsCount)
     def weigh_domains(self, query: WhichDomainsCount) -> None:
         method = method_named(query.method)
         weights = method.domain_weight and method.domain_weight(self.correlations, self.domain.name)
-        self.reply(DomainWeights(weights or {}, self.models.get(method.graphs)))
+        found = weights or {}, self.last_fit(method.graphs)
+        missing = self.lacks(method)
+        self.reply(OldFit(*found, missing) if missing else DomainWeights(*found))
 
     def stale(self) -> list[str]:
         versions = self.platform.directory.versions()
@@ -56,7 +74,8 @@ class CorrelationAgent(DomainAgent):
     def tickers(self) -> dict[str, float]:
         needed = any(method.domain_weight for method in self.methods_in_use())
         due = {"refresh": self.settings.refresh_hours} if needed and self.stale() else {}
-        if change := self.change_since_fit():
+        change = self.change_since_fit()
+        if change and (change > self.settings.fit_change or self.fit_is_owed):
             outgrown = change > OUTGROWN
             due["fit"] = self.settings.refresh_hours if outgrown else self.settings.fit_hours
         if self.fitted_at and self._uninformed():
@@ -85,7 +104,11 @@ class CorrelationAgent(DomainAgent):
         if next(iter(self.platform.world.domains)) != self.domain.name or not self.kept("fit"):
             return 0
         changes = sum(self.platform.directory.versions().values()) - sum(self.fitted_at.values())
-        fitted = min((getattr(model, "ratings", 0) for model in self.models.values()), default=0)
+        fitted = max(
+            (getattr(self.last_fit(name), "ratings", 0) for name in self.models), default=0
+        )
+        if self.models and not fitted:  # a model of one's own need not say how many it has seen
+            fitted = self.platform.world.size
         return changes / max(fitted, 1)
 
     def fit(self) -> None:
@@ -104,7 +127,11 @@ class CorrelationAgent(DomainAgent):
                 d: replies.received[f"distrust@{d}"].accounts.get(name, NOBODY) for d in lent
             }
             assert method.fit
-            self.models[name] = method.fit(lent, flagged, self.domain.users, self.settings)
+            model = self.attempt(method.fit, lent, flagged, self.domain.users, self.settings)
+            if isinstance(model, Failure):
+                model = FailedFit(model.reason, self.last_fit(name))
+            self.models[name] = model
+        self.fit_is_owed = False
         self.fitted_at, self.informed = {name: part.version for name, part in lent.items()}, []
         self.platform.world.revision += 1
         self.share()

@@ -1,7 +1,8 @@
 """The Distrust agent: direct distrust at once; others' foes as of the last refresh."""
 
-from ..domains.matrix import Graph
+from ..domains.sparse import Graph
 from ..methods.adaptive.screening import Screening
+from ..methods.bundle import Method
 from ..methods.registry import method_named
 from ..methods.weights import NOBODY, Weights
 from .contents import (
@@ -16,6 +17,7 @@ from .contents import (
 )
 from .domain_agent import DomainAgent
 from .platform.agent import Replies, handles, usual_periods
+from .platform.message import Failure
 
 
 class DistrustAgent(DomainAgent):
@@ -27,6 +29,14 @@ class DistrustAgent(DomainAgent):
         self.foes: dict[str, Graph] = {}
         self.screenings: dict[str, Screening] = {}
         self.as_of = self.screened = 0
+        self.failed: dict[str, str] = {}
+        """Why the last screening for some methods failed. The Trust agent tells of the graphs."""
+
+    def lacks(self, method: Method) -> dict[str, str]:
+        """The screening that a method's answers have to do without."""
+        if method.graphs not in self.failed:
+            return {}
+        return {f"the last screening of {method.name}": self.failed[method.graphs]}
 
     def direct(self, query: Question) -> Weights:
         """Everyone whom the user distrusts directly."""
@@ -50,8 +60,8 @@ class DistrustAgent(DomainAgent):
         method, direct = method_named(query.method), self.direct(query)
         web = next((reply.members for reply in replies.received.values()), NOBODY)
         foes = self.foes.get(method.graphs) or Graph.empty()
-        far = method.distrusted_through(self.overlap(query.user), web, foes, direct, self.settings)
-        self.reply(Distrusted(query.user, direct, far, replies.missing))
+        far = method.distrusted_through(self.overlap(query), web, foes, direct, self.settings)
+        self.reply(Distrusted(query.user, direct, far, replies.missing | self.lacks(method)))
 
     @usual_periods
     def tickers(self) -> dict[str, float]:
@@ -60,8 +70,9 @@ class DistrustAgent(DomainAgent):
 
     def refresh(self) -> None:
         for name, graphs in self.fresh_graphs().items():
-            self.announce("distrust", name, self.foes.get(name) or Graph.empty(), graphs.foes)
-            self.foes[name] = graphs.foes
+            if not isinstance(graphs, Failure):
+                self.announce("distrust", name, self.foes.get(name) or Graph.empty(), graphs.foes)
+                self.foes[name] = graphs.foes
         self.screen()
         self.as_of = self.domain.ratings.version
 
@@ -71,9 +82,13 @@ class DistrustAgent(DomainAgent):
                 name: screening.flagged.users.tolist()
                 for name, screening in self.screenings.items()
             }
+            self.failed = {}
             for name, method in self.kept("screen").items():
-                assert method.screen
-                self.screenings[name] = method.screen(self.domain, self.settings.scale)
+                screening = self.attempt(method.screened, self.domain, self.settings)
+                if isinstance(screening, Failure):
+                    self.failed[name] = f"it failed with {screening.reason}"
+                else:
+                    self.screenings[name] = screening
             self.screened = self.domain.ratings.version
             if any(
                 s.flagged.users.tolist() != before.get(name, [])

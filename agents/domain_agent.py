@@ -1,19 +1,19 @@
 """What the agents of a sub-domain have in common."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..domains.addresses import domain_of
-from ..domains.matrix import Graph
 from ..domains.settings import Settings
+from ..domains.sparse import Graph
 from ..domains.world import Domain
 from ..methods.bundle import Method
 from ..methods.overlap import Overlap
 from ..methods.refresh import Graphs, edges_gained
-from ..methods.registry import method_named
+from ..methods.registry import METHODS
 from .contents import EdgesChanged, Question
 from .platform.agent import Agent
-from .platform.message import Content
+from .platform.message import FAILURE, Content, Failure
 
 T = TypeVar("T")
 
@@ -35,39 +35,49 @@ class DomainAgent(Agent):
         found = self.platform.directory.find(service)
         return [agent for agent in found if domain_of(agent) != self.container.name]
 
-    def overlap(self, user: str) -> Overlap:
+    def overlap(self, query: Question) -> Overlap:
         """The user's co-raters here, from the current ratings. The container shares the pass."""
         domain, shared = self.domain, self.container.shared
-        stamp = user, domain.ratings.version
+        stamp = query.user, query.method, domain.ratings.version
         if shared.get("overlap of") != stamp:
-            shared["overlap"] = Overlap(domain, domain.users.find(user), self.settings.scale)
+            shared["overlap"] = Overlap(domain, domain.users.find(query.user), self.settings.scale)
             shared["overlap of"] = stamp
         return shared["overlap"]
 
     def once(self, query: Question, stage: Callable[[Overlap, Settings], T]) -> T:
         """Run a stage on the user's overlap, unless this conversation has already done so."""
-        overlap, shared = self.overlap(query.user), self.container.shared
+        overlap, shared = self.overlap(query), self.container.shared
         stamp = self.platform.conversation, query.method, overlap, self.settings
         if shared.get(self.name, (None,))[0] != stamp:
             shared[self.name] = stamp, stage(overlap, self.settings)
         return shared[self.name][1]
 
     def methods_in_use(self) -> list[Method]:
-        return [method_named(name) for name in self.platform.methods]
+        return [METHODS[name] for name in self.platform.methods if name in METHODS]
 
     def kept(self, stage: str = "refresh") -> dict[str, Method]:
         """The names under which a periodic stage's results are kept, each with a method in use."""
         return {method.graphs: method for method in self.methods_in_use() if getattr(method, stage)}
 
-    def fresh_graphs(self) -> dict[str, Graphs]:
+    def attempt(self, stage: Callable[..., T], *arguments: Any) -> T | Failure:
+        """Run one method's periodic stage. If it raises, that is logged and the others go on."""
+        try:
+            return stage(*arguments)
+        except Exception as error:
+            failure = Failure.of(error)
+            self.send("directory", failure, FAILURE)
+            return failure
+
+    def fresh_graphs(self) -> dict[str, Graphs | Failure]:
         """The graphs of the methods in use, from the current ratings. This pass is shared too."""
         domain, shared = self.domain, self.container.shared
         if shared.get("graphs of") != domain.ratings.version:
-            kept = self.kept().items()
             shared["graphs"] = {
-                name: m.refresh(m, domain, self.settings) for name, m in kept if m.refresh
+                name: self.attempt(method.refreshed, domain, self.settings)
+                for name, method in self.kept().items()
             }
-            shared["work"] = shared.get("work", 0) + sum(g.work for g in shared["graphs"].values())
+            work = sum(getattr(graphs, "work", 0) for graphs in shared["graphs"].values())
+            shared["work"] = shared.get("work", 0) + work
             shared["graphs of"] = domain.ratings.version
         return shared["graphs"]
 

@@ -9,8 +9,8 @@ from .platform.agent import handles
 class LocalSimilarityAgent(DomainAgent):
     @handles(WhoIsSimilar)
     def compare(self, query: WhoIsSimilar) -> None:
-        overlap = self.overlap(query.user)
-        items, ratings = self.domain.ratings.by_user.row(overlap.user)
+        overlap = self.overlap(query)
+        items, ratings = self.domain.ratings.of(overlap.user)
         similarity = self.similar(method_named(query.method), overlap)
         self.reply(Similar(query.user, similarity, items.copy(), ratings.copy()))
 

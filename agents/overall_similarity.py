@@ -80,7 +80,7 @@ class OverallSimilarityAgent(DomainAgent):
         missing: dict[str, str] = {}
         for agent, reply in replies.received.items():
             for other, why in getattr(reply, "missing", {}).items():
-                missing[other] = f"{why} when {agent} asked"
+                missing[other] = f"{why} when {agent} asked" if "@" in other else why
         answer = Answer(
             conversation=self.platform.conversation,
             user=request.user,

@@ -14,9 +14,9 @@ from xxhash import xxh3_64_hexdigest
 
 from ..domains.answer import Answer
 from ..domains.context import Context
-from ..domains.matrix import Graph, Packed
 from ..domains.names import Names
 from ..domains.records import field_names
+from ..domains.sparse import Graph, Packed
 from ..domains.terms import Terms
 from ..methods.fingerprints import (
     digested,

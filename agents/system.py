@@ -5,14 +5,14 @@ from typing import Any, cast
 
 from ..domains.addresses import domain_of, role_of
 from ..domains.context import Context
-from ..domains.errors import InputError
+from ..domains.errors import InputError, NoAnswer
 from ..domains.events import Event
 from ..domains.records import unpack
 from ..domains.settings import Settings
 from ..domains.world import World
 from ..methods.bulk import Bulk, Periodic
 from ..methods.bundle import Method
-from ..methods.registry import METHODS, method_named
+from ..methods.registry import METHODS
 from .correlation import CorrelationAgent
 from .distrust import DistrustAgent
 from .local_similarity import LocalSimilarityAgent
@@ -108,17 +108,28 @@ class System:
 
     def keeps(self, method: Method) -> bool:
         """Whether the periodic work that a method needs is being done."""
-        kept = [method_named(name) for name in self.platform.methods]
+        kept = [METHODS[name] for name in self.platform.methods if name in METHODS]
         periodic = method.refresh or method.screen or method.fit
         return (not periodic or any(other.graphs == method.graphs for other in kept)) and (
             not method.domain_weight or any(other.domain_weight for other in kept)
         )
+
+    def lacks(self, method: Method) -> dict[str, str]:
+        """The periodic work of a method that has failed, and why."""
+        lacking = {}
+        for name in self.world.domains:
+            for role in ("correlation", "trust", "distrust"):
+                agent: Any = self.platform.agents[f"{role}@{name}"]
+                lacking = agent.lacks(method) | lacking
+        return lacking
 
     def bulk(self, method: Method) -> Bulk:
         """Scoring without messages, from what the agents hold."""
         settings = self.platform.settings
         if not self.keeps(method):
             return Bulk.fit(self.world, method, settings)
+        for work, why in self.lacks(method).items():  # a table has no place to say so
+            raise NoAnswer(f"{method.name} cannot answer without {work}: {why}.")
         periodic = {}
         for name in self.world.domains:
             correlation, trust, distrust = (
@@ -132,7 +143,7 @@ class System:
                 distrust.foes.get(key, none.foes),
                 trust.reputation.get(key, none.reputation),
                 distrust.screenings.get(key, none.screening),
-                correlation.models.get(key),
+                correlation.last_fit(key),
             )
         return Bulk(self.world, method, settings, periodic)
 
@@ -141,11 +152,13 @@ class System:
     def apply(self, event: Event) -> None:
         """Let an event happen. The messages that it causes wait to be delivered."""
         self.platform.last_event = event.id
+        if event.kind not in ("query", "advance", "note"):
+            self.platform.attempts.clear()  # what failed may work now
         if event.kind == "import":
             self._import(event.data["of"], event.rows)
         else:
             getattr(self, f"_on_{event.kind}")(**event.data)
-        if event.kind not in ("query", "advance", "refresh", "note"):
+        if event.kind not in ("query", "advance", "set_clock", "refresh", "note"):
             self.world.revision += 1
 
     def is_time_for(self, event: Event) -> bool:
@@ -188,7 +201,7 @@ class System:
         self.world.users.add(user)
         self._user(user).join(Context.checked(**context))
 
-    def _on_leave(self, user: str) -> None:
+    def _on_leave(self, user: str, forget: bool = False) -> None:
         self._user(user).leave()
 
     def _on_rate(self, user: str, domain: str, item: str, rating: float | None, tags: str) -> None:
@@ -205,11 +218,18 @@ class System:
     def _on_advance(self, until: int) -> None:
         self.platform.horizon = max(self.platform.horizon, until)
 
+    def _on_set_clock(self, time: int) -> None:
+        self.platform.set_clock(time)
+
     def _on_refresh(self, least_change: float = WORTH_A_FIT) -> None:
+        """It also fits, if more than a share of the ratings has changed."""
+        leaders = [self.platform.agents[f"correlation@{d}"] for d in list(self.world.domains)[:1]]
+        fitting = [cast(Any, a) for a in leaders if cast(Any, a).change_since_fit() > least_change]
+        for leader in fitting:
+            leader.fit_is_owed = True
+
         def called_for(agent: Agent, behaviour: str, period: int) -> bool:
-            if behaviour == "fit" and isinstance(agent, CorrelationAgent):
-                return agent.change_since_fit() > least_change
-            return behaviour == "refresh"
+            return behaviour == "refresh" or (behaviour == "fit" and agent in fitting)
 
         self.platform.tick([due for due in self.platform.due_tickers() if called_for(*due)])
 
@@ -220,8 +240,12 @@ class System:
         self._on_refresh(0)
 
     def _on_use(self, method: str, source: str = "") -> None:
-        self.platform.methods.append(method)
+        if method not in self.platform.methods:
+            self.platform.methods.append(method)
         self._refresh_afresh()
+
+    def _on_retire(self, method: str) -> None:
+        self.platform.methods.remove(method)
 
     def _on_settings(self, changes: dict[str, Any]) -> None:
         self.platform.settings = self.platform.settings.changed(changes)
@@ -266,14 +290,14 @@ class System:
 
     def state(self) -> dict[str, Any]:
         """A copy of all state, as JSON values and arrays."""
-        platform = self.platform
+        platform, seen = self.platform, {}
         return {
             "settings": platform.settings.model_dump(),
             "seed": platform.seed,
             "custom": dict(self.custom),
             "world": self.world.state(),
             "platform": platform.state(),
-            "agents": {name: agent.state() for name, agent in platform.agents.items()},
+            "agents": {name: agent.state(seen) for name, agent in platform.agents.items()},
         }
 
     @classmethod
@@ -287,15 +311,17 @@ class System:
     def _populate(self, custom: Mapping[str, str], agents: Mapping[str, Any]) -> None:
         self.custom = dict(custom)
         self._open_containers()
+        seen: dict[int, Any] = {}
         for name, saved in agents.items():
-            (self.platform.agents.get(name) or self._start(name)).restore(saved)
+            (self.platform.agents.get(name) or self._start(name)).restore(saved, seen)
 
     def twin(self) -> "System":
         """A copy of the agents, without mail or faults, on the same world. Only ask it."""
         platform = self.platform
         twin = System(platform.settings, platform.seed, platform.now, self.plugins, self.world)
         twin.platform.methods = list(platform.methods)
-        staff = {n: a.state() for n, a in platform.agents.items() if role_of(n) != "user"}
+        seen: dict[int, Any] = {}
+        staff = {n: a.state(seen) for n, a in platform.agents.items() if role_of(n) != "user"}
         twin._populate(self.custom, staff)
         for agent in twin.platform.agents.values():
             agent.waiting.clear()

@@ -1,7 +1,8 @@
 """The Trust agent: direct trust at once; others' webs and O(u) as of the last refresh."""
 
 from ..domains.addresses import domain_of
-from ..domains.matrix import Graph
+from ..domains.sparse import Graph
+from ..methods.bundle import Method
 from ..methods.registry import method_named
 from ..methods.weights import NOBODY, Weights
 from .contents import (
@@ -16,6 +17,7 @@ from .contents import (
 )
 from .domain_agent import DomainAgent
 from .platform.agent import Replies, handles, usual_periods
+from .platform.message import Failure
 
 
 class TrustAgent(DomainAgent):
@@ -28,6 +30,8 @@ class TrustAgent(DomainAgent):
         self.received: dict[str, TrustReceived] = {}
         """O_d(u) for each sub-domain, this one included."""
         self.refreshes = 0
+        self.failed: dict[str, str] = {}
+        """Why the last refresh of some graphs failed."""
 
     def direct(self, query: Question) -> tuple[Weights, Weights]:
         """Everyone whom the user trusts directly, and the web of trust among them."""
@@ -49,9 +53,17 @@ class TrustAgent(DomainAgent):
         method, (direct, web) = method_named(query.method), self.direct(query)
         barred = next((reply.users for reply in replies.received.values()), NOBODY)
         webs = self.webs.get(method.graphs) or Graph.empty()
-        far = method.trusted_through(self.overlap(query.user), web, webs, barred, self.settings)
+        far = method.trusted_through(self.overlap(query), web, webs, barred, self.settings)
         reputation = self.reputation.get(method.graphs, NOBODY)
-        self.reply(Trusted(query.user, direct, far, reputation, replies.missing))
+        self.reply(
+            Trusted(query.user, direct, far, reputation, replies.missing | self.lacks(method))
+        )
+
+    def lacks(self, method: Method) -> dict[str, str]:
+        """The refreshes that a method's answers have to do without."""
+        if method.graphs not in self.failed:
+            return {}
+        return {f"the last refresh of {method.name}": self.failed[method.graphs]}
 
     def stale(self) -> list[str]:
         seen = {domain: known.version for domain, known in self.received.items()}
@@ -65,12 +77,14 @@ class TrustAgent(DomainAgent):
     def refresh(self) -> None:
         stale = self.stale()
         if self.domain.name in stale:
-            fresh = self.fresh_graphs()
-            for name, graphs in fresh.items():
+            received, self.failed = {}, {}
+            for name, graphs in self.fresh_graphs().items():
+                if isinstance(graphs, Failure):
+                    self.failed[name] = f"it failed with {graphs.reason}"
+                    continue
                 self.announce("trust", name, self.webs.get(name) or Graph.empty(), graphs.webs)
-                self.webs[name] = graphs.webs
+                self.webs[name], received[name] = graphs.webs, graphs.received
             self.refreshes += 1
-            received = {name: graphs.received for name, graphs in fresh.items()}
             self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)
         others = [agent for agent in self.elsewhere("trust") if domain_of(agent) in stale]
         self.ask(dict.fromkeys(others, SendTrustReceived()), self.merge)
@@ -84,4 +98,10 @@ class TrustAgent(DomainAgent):
         for name, method in self.kept().items():
             known = {d: reply.received.get(name, NOBODY) for d, reply in self.received.items()}
             self.reputation[name] = method.reputation(known, self.domain.name)
+            lacking = [d for d, reply in self.received.items() if name not in reply.received]
+            lacking = [d for d in lacking if self.received[d].version]
+            if self.domain.name not in lacking:
+                self.failed.pop(name, None)
+                if lacking and method.cross_domain:
+                    self.failed[name] = f"it has no result in {', '.join(lacking)}"
         self.platform.world.revision += 1

@@ -7,13 +7,17 @@ The ratings are simulated. Each victim is forked from this process, so it has no
 
 import argparse
 import multiprocessing
+import os
 import shutil
 import signal
 import sqlite3
+import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -22,6 +26,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from tourtrust import evaluation
 from tourtrust.domains.settings import Settings
 from tourtrust.scenarios import Simulation
 from tourtrust.storage import database
@@ -30,6 +35,7 @@ Acknowledge = Callable[[str], None]
 KEY = ["user", "domain", "item"]
 NEXT = f"{int(database.REVISION) + 1:04}"
 COPIES = 40
+COMMAND = [sys.executable, "-c", "from tourtrust.cli import main; main()"]
 MIGRATION = f"""
 from alembic import op
 
@@ -77,12 +83,54 @@ def importing(db: Path, acknowledge: Acknowledge) -> None:
         acknowledge("import")
 
 
+def in_company(db: Path, acknowledge: Acknowledge) -> None:
+    """Two threads rate, while others ask, read and evaluate, and another process exports."""
+    telling, done = threading.Lock(), threading.Event()
+
+    def rate(items: list[str]) -> None:
+        for item in items:
+            sim.rate("u1", "hotel", item, 2.5)
+            with telling:
+                acknowledge(item)
+            time.sleep(0.03)
+
+    def ask() -> None:
+        assert sim.recommend("u2", "hotel").user == "u2"
+
+    def read() -> None:
+        with Simulation(db, read_only=True) as reader:
+            reader.ratings()
+
+    def evaluate() -> None:
+        evaluation.evaluate(evaluation.load(db), ["bias"], ranking=None, jobs=1)
+        subprocess.run([*COMMAND, "export", "--db", db], check=True, capture_output=True)
+
+    def again_and_again(task: Callable[[], None]) -> None:
+        while not done.wait(0.01):
+            task()
+
+    with Simulation(db) as sim, ThreadPoolExecutor(5) as pool:
+        company = [pool.submit(again_and_again, task) for task in (ask, read, evaluate)]
+        try:
+            list(pool.map(rate, [UNRATED[::2], UNRATED[1::2]]))
+        finally:
+            done.set()
+        for task in company:
+            task.result()
+
+
 def migrating(db: Path, acknowledge: Acknowledge) -> None:
     database.Database(db).close()
     acknowledge("migration")
 
 
-WORK = {"rating": rating, "import": importing, "refresh": refreshing, "migration": migrating}
+WORK = {
+    "rating": rating,
+    "import": importing,
+    "refresh": refreshing,
+    "company": in_company,
+    "migration": migrating,
+}
 
 
 @contextmanager
@@ -98,6 +146,7 @@ def work(kind: str, db: Path, seconds: float | None) -> tuple[bool, list[str]]:
     """Do some work in a child that is killed after a time. Was it, and what did it acknowledge?"""
 
     def victim(pipe: Connection) -> None:
+        os.setpgrp()
         WORK[kind](db, pipe.send)
 
     context, heard = multiprocessing.get_context("fork"), []
@@ -107,6 +156,8 @@ def work(kind: str, db: Path, seconds: float | None) -> tuple[bool, list[str]]:
     theirs.close()
     child.join(seconds)
     child.kill()
+    with suppress(ProcessLookupError):  # a command that it started must not meet the next trial
+        os.killpg(child.pid, signal.SIGKILL)
     child.join()
     if child.exitcode not in (0, -signal.SIGKILL):
         raise RuntimeError(f"The {kind} failed by itself.")
@@ -135,7 +186,7 @@ def damage(kind: str, db: Path, heard: list[str]) -> Counter[str]:
             found["half applied"] += len(stored) - len(BEFORE) not in (0, len(IMPORTED))
             promised = pd.concat([promised, IMPORTED]) if heard else promised
         promises = set(promised.itertuples(index=False, name=None))
-        if kind in ("rating", "refresh"):
+        if kind in ("rating", "refresh", "company"):
             promises |= {("u1", "hotel", item, 2.5) for item in heard}
         found["ratings lost"] = sum(
             row not in stored or sim.world.domain(row[1]).rating(row[0], row[2]) != row[3]

@@ -4,12 +4,12 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..domains.errors import InputError
+from ..domains.errors import InputError, NoAnswer
 from .mistakes import trace_into
 from .options import pairs
 from .output import notice
@@ -67,7 +67,7 @@ def world(
     scripts: list[Path] | None = None,
     mode: Literal["create", "write", "ask", "read"] = "write",
 ) -> Iterator["Simulation"]:
-    """Open a world, and let the real time pass that has passed since the last command.
+    """Open a world. A new one follows the real clock, in this computer's time zone.
 
     Changed settings last only if a command that creates or writes succeeds.
     """
@@ -77,22 +77,48 @@ def world(
     from ..scenarios import Simulation
 
     gc.freeze()  # or Python spends half a second on the libraries' objects when it exits
-    options = {"start": datetime.now(UTC), "plugins": plugins(scripts), "read_only": mode == "read"}
-    with Simulation(path, settings=settings if new or mode == "read" else None, **options) as sim:
-        before, lasting = sim.settings, mode != "ask"
+    first = {"clock": "real"} | settings if new else None
+    with Simulation(path, None, first, plugins=plugins(scripts), read_only=mode == "read") as sim:
         try:
-            sim.catch_up()
-            if settings:
-                sim.configure(**settings)
-            yield sim
-        except InputError:
-            lasting = False
+            with _configured(sim, {} if new else settings, lasting=mode != "ask"):
+                yield sim
+        except BaseException:
             if new and not (sim.world.users or sim.world.domains):
                 sim.close()
                 new.unlink()  # a first command that fails leaves no empty world behind
             raise
-        finally:
-            if not (lasting or new or sim.settings == before):
-                sim.configure(**dict(before))
-    if new:
-        notice(f"Made a new world in {new}.")
+        if new:
+            zone, clock = sim.settings.timezone, sim.settings.clock
+            notice(f"Made a new world in {new}, on the {clock} clock and in the time zone {zone}.")
+        elif mode != "read":
+            _mention_stopped_clock(sim)
+
+
+@contextmanager
+def _configured(sim: "Simulation", changes: dict[str, str], lasting: bool) -> Iterator[None]:
+    """The settings and the command are stored together, so that a kill leaves neither behind."""
+    if not changes:
+        yield
+        return
+    before, failure = sim.settings, None
+    with sim.run.change():
+        sim.configure(**changes)
+        try:
+            yield
+        except (InputError, NoAnswer) as error:  # the log keeps a conversation that failed
+            failure = error
+        if failure or not lasting:
+            sim.configure(**dict(before))
+    if failure:
+        raise failure
+
+
+def _mention_stopped_clock(sim: "Simulation") -> None:
+    """A world that a Python program made is simulated, which its keeper may not expect."""
+    from ..domains.clock import with_zone
+
+    if sim.settings.clock == "simulated" and not sim.run.repository.fact("script"):
+        notice(
+            f"This world's clock is simulated, and stands at {with_zone(sim.now)}. "
+            "For the real one, run `refresh --set clock=real`."
+        )

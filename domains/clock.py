@@ -1,16 +1,34 @@
-"""Simulated time: whole milliseconds since 1970, shown in the world's time zone."""
+"""Time: whole milliseconds since 1970, shown in the world's time zone."""
 
 import re
+import time as system
 from datetime import datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from .errors import InputError, refuse_unknown
 
 SECOND = 1000
-HOUR = 3600 * SECOND
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 LAST = 221_845_392_000 * SECOND
 """The start of the year 9000, safely short of the end of `datetime`."""
 _UNITS = "weeks", "days", "hours", "minutes", "seconds", "milliseconds"
+
+
+def real_time() -> int:
+    return round(system.time() * SECOND)
+
+
+def computer_zone() -> str:
+    """The name of this computer's time zone, or UTC if it has none that can be named."""
+    from tzlocal import reload_localzone
+
+    try:
+        name = str(reload_localzone())
+    except (LookupError, ValueError):
+        return "UTC"
+    return name if name in available_timezones() else "UTC"
 
 
 def local(instant: int, zone: str) -> datetime:
@@ -21,6 +39,11 @@ def instant(moment: datetime) -> int:
     return round(moment.timestamp() * SECOND)
 
 
+def with_zone(moment: datetime) -> str:
+    """'2025-01-06 09:00 Asia/Kolkata', or with the offset from UTC if the zone has no name."""
+    return f"{moment:%Y-%m-%d %H:%M} {moment.tzinfo}"
+
+
 def span_of(**lengths: float) -> timedelta:
     refuse_unknown("unit of time", lengths, _UNITS)
     try:  # timedelta takes no numpy integers
@@ -28,6 +51,14 @@ def span_of(**lengths: float) -> timedelta:
     except (TypeError, ValueError, OverflowError):
         given = ", ".join(f"{unit}={length!r}" for unit, length in lengths.items())
         raise InputError(f"{given} is not a span of time.") from None
+
+
+def is_instant(text: str) -> bool:
+    """Whether a time is the same moment everywhere, as `now` is, and 19:30 is not."""
+    try:
+        return text.strip().lower() == "now" or bool(datetime.fromisoformat(text.strip()).tzinfo)
+    except ValueError:
+        return False
 
 
 def read_time(value: str | datetime, now: datetime) -> datetime:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .catalogue import Catalogue
-from .clock import read_time
+from .clock import is_instant, read_time, with_zone
 from .errors import InputError, unknown
 from .names import storable
 from .records import record
@@ -59,6 +59,7 @@ class Context:
     near: tuple[float, float] | None = None
     within_km: float | None = None
     at: str | None = None
+    """`now` or a time with an offset is one moment. Any other is read on each place's own clock."""
     budget: float | None = None
     tags: str | None = None
     """Such as the weather or the company. They filter nothing; `adaptive` learns from them."""
@@ -94,11 +95,23 @@ class Context:
         return Context(**standing.given() | self.given())
 
     def fixed(self, now: datetime) -> "Context":
-        """This context with `now` or a time of day turned into a local date and time."""
+        """This context with `now` or a time of day turned into a date and time."""
         if self.at is None:
             return self
-        at = read_time(self.at, now).replace(tzinfo=None).isoformat(timespec="minutes")
-        return replace(self, at=at)
+        moment = read_time(self.at, now)
+        if not is_instant(self.at):
+            moment = moment.replace(tzinfo=None)
+        return replace(self, at=moment.isoformat(timespec="minutes"))
+
+    @property
+    def when(self) -> str:
+        """`at` in words, with the zone that it is in."""
+        text = (self.at or "").strip()
+        if text.lower() == "now":
+            return "now"
+        if is_instant(text):
+            return f"at {with_zone(datetime.fromisoformat(text))}"
+        return f"at {text.replace('T', ' ')} in the place's own zone"
 
     def __str__(self) -> str:
         parts = []
@@ -108,7 +121,7 @@ class Context:
         elif self.within_km is not None:
             parts.append(f"within {self.within_km:g} km")
         if self.at:
-            parts.append("open now" if self.at == "now" else f"open at {self.at.replace('T', ' ')}")
+            parts.append(f"open {self.when}")
         if self.budget is not None:
             parts.append(f"costing at most {self.budget:,g}")
         if self.tags:

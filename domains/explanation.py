@@ -142,7 +142,7 @@ def _verdict(answer: Answer, slot: int, standing: Standing) -> str:
     if standing.rank is None:
         pick, context = answer[slot], answer.context
         details = {
-            "closed": lambda: f" at {(context.at or '').replace('T', ' ')}",
+            "closed": lambda: f" {context.when}",
             "too far": lambda: f" ({pick.distance_km:.1f} km, beyond {context.within_km:g})",
             "too dear": lambda: f" ({pick.cost:,g}, above {context.budget:,g})",
         }

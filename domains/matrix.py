@@ -2,76 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .records import record
+from .sparse import Packed, Rows, is_thin, read_only
 
-
-class Rows(NamedTuple):
-    """Row r holds `index[s : s + n]` and `value[s : s + n]`, for s = start[r] and n = count[r].
-
-    Each row is sorted by index, so that sums do not depend on the order in which ratings came.
-    """
-
-    start: np.ndarray
-    count: np.ndarray  # pyright: ignore[reportIncompatibleMethodOverride]
-    index: np.ndarray  # pyright: ignore[reportIncompatibleMethodOverride]
-    value: np.ndarray
-
-    def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
-        """The indices and values of one row; empty for a row that does not exist."""
-        if not 0 <= row < len(self.start):
-            return self.index[:0], self.value[:0]
-        first = self.start.item(row)
-        last = first + self.count.item(row)
-        return self.index[first:last], self.value[first:last]
-
-    def entries(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every entry of some rows: its row's position in `rows`, and its own in `index`."""
-        present = np.flatnonzero((rows >= 0) & (rows < len(self.start)))
-        counts = self.count[rows[present]]
-        at = np.repeat(self.start[rows[present]] - counts.cumsum() + counts, counts)
-        return np.repeat(present, counts), at + np.arange(len(at))
-
-
-@record
-@dataclass(frozen=True, eq=False)
-class Packed:
-    """Rows laid end to end with no gaps: the form that is stored and sent in messages."""
-
-    count: np.ndarray
-    index: np.ndarray
-    value: np.ndarray
-
-    @classmethod
-    def empty(cls) -> Self:
-        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
-
-    @property
-    def rows(self) -> Rows:
-        if "_rows" not in self.__dict__:
-            start = np.cumsum(self.count, dtype=np.int64) - self.count
-            self.__dict__["_rows"] = Rows(start, self.count, self.index, self.value)
-        return self.__dict__["_rows"]
-
-    @property
-    def owner(self) -> np.ndarray:
-        """The row of each entry."""
-        return np.repeat(np.arange(len(self.count), dtype=np.int32), self.count)
-
-    def matrix(self, width: int) -> sparse.csr_array:
-        """A view for scipy. With wider pointers, it would copy the indices to match them."""
-        pointers = np.append(self.rows.start, len(self.index)).astype(np.int32)
-        return sparse.csr_array((self.value, self.index, pointers), shape=(len(self.count), width))
-
-
-@record
-class Graph(Packed):
-    """Rows by user, whose indices are users too."""
+MOST_UNFOLDED = 8
 
 
 def _grown(array: np.ndarray, size: int) -> np.ndarray:
@@ -85,14 +22,19 @@ class _Side:
 
     def __init__(self, packed: Packed) -> None:
         # No row has room to spare, so the first change moves to a new pool and leaves these alone.
-        self.rows = Rows(packed.rows.start.copy(), packed.count.copy(), packed.index, packed.value)
-        self._room = packed.count.copy()
-        self._used = len(packed.index)
+        start, count, index, value = packed.rows
+        self._hold(Rows(start.copy(), count.copy(), index, value))
+        self._room = count.copy()
+        self._used = len(index)
+
+    def _hold(self, rows: Rows) -> None:
+        self.rows = rows
+        self.view = Rows(*map(read_only, rows))
 
     def reach(self, size: int) -> None:
         start, count, index, value = self.rows
         if size > len(start):
-            self.rows = Rows(_grown(start, size), _grown(count, size), index, value)
+            self._hold(Rows(_grown(start, size), _grown(count, size), index, value))
             self._room = _grown(self._room, size)
 
     def put(self, row: int, column: int, rating: float | None) -> float | None:
@@ -120,7 +62,7 @@ class _Side:
         room = 2 * len(columns) + 2
         if self._used + room > len(index):
             size = (self._used + room) * 3 // 2
-            self.rows = Rows(start, count, _grown(index, size), _grown(value, size))
+            self._hold(Rows(start, count, _grown(index, size), _grown(value, size)))
         span = slice(self._used, self._used + len(columns))
         self.rows.index[span], self.rows.value[span] = columns, ratings
         start[row], self._room[row] = self._used, room
@@ -130,27 +72,68 @@ class _Side:
         start, count, index, value = self.rows
         at = np.repeat(start - (np.cumsum(count, dtype=np.int64) - count), count)
         at += np.arange(len(at), dtype=np.int32)
-        return Packed(count.copy(), index[at], value[at])
+        return Packed.of(count, index[at], value[at])
+
+
+class _Users(_Side):
+    """The side by user, with everything else that has an entry for each user."""
+
+    def __init__(self, packed: Packed, items: int) -> None:
+        super().__init__(packed)
+        self._hold_means(packed.matrix(items) @ np.ones(items) / np.maximum(packed.count, 1))
+        self.cache: dict[Any, Any] = {}
+
+    def _hold_means(self, means: np.ndarray) -> None:
+        self._means, self.means = means, read_only(means)
+
+    def reach(self, size: int) -> None:
+        super().reach(size)
+        self._hold_means(_grown(self._means, size))
+
+    def update_mean(self, user: int) -> None:
+        ratings = self.rows.row(user)[1]
+        # cumsum adds in the same order as the product above, so both agree to the last bit.
+        self._means[user] = ratings.cumsum()[-1] / len(ratings) if len(ratings) else 0.0
 
 
 class RatingMatrix:
-    """The current ratings of one sub-domain, by user and by item."""
+    """The current ratings of one sub-domain, by user and by item.
 
-    def __init__(self) -> None:
+    Users have the same numbers in every sub-domain, so the side by user has a row for each user of
+    the world. In many small sub-domains those rows would outweigh the ratings. A thin matrix
+    therefore folds that side away when others have been used since, and unfolds it on demand.
+
+    Args:
+        unfolded: the matrices of one world that were unfolded last. They share this list.
+    """
+
+    def __init__(self, unfolded: "list[RatingMatrix] | None" = None) -> None:
         self.version = 0
         """Rises with every change, so that anything derived can tell that it is out of date."""
+        self._unfolded = [] if unfolded is None else unfolded
         self.load(Packed.empty(), 0)
 
     def load(self, by_user: Packed, items: int) -> None:
         """Replace all ratings."""
-        rows = by_user.matrix(items)
-        columns = rows.tocsc()
-        self._users = _Side(by_user)
-        self._items = _Side(Packed(np.diff(columns.indptr), columns.indices, columns.data))
-        self.means = rows @ np.ones(items) / np.maximum(by_user.count, 1)
-        """m_d(u) for each user, or 0 for one without ratings here."""
+        columns = by_user.matrix(items).tocsc()
+        self._items = _Side(Packed.of(np.diff(columns.indptr), columns.indices, columns.data))
+        self._users: _Users | None = None
         self._packed: Packed | None = by_user
         self._changes: list[tuple[int, int, float | None]] = []
+
+    def _unfold(self) -> _Users:
+        users = self._users = _Users(self.packed(), len(self.by_item.start))
+        self._fold_another()
+        return users
+
+    def _fold_another(self) -> None:
+        if self not in self._unfolded:
+            self._unfolded.append(self)
+        if len(self._unfolded) > MOST_UNFOLDED:
+            oldest = self._unfolded.pop(0)
+            if oldest._users and is_thin(len(oldest._users.means), len(oldest)):
+                oldest.packed()
+                oldest._users = None
 
     def touch(self) -> None:
         """Put everything that was derived from the ratings out of date."""
@@ -164,11 +147,25 @@ class RatingMatrix:
 
     @property
     def by_user(self) -> Rows:
-        return self._users.rows
+        return (self._users or self._unfold()).view
 
     @property
     def by_item(self) -> Rows:
-        return self._items.rows
+        return self._items.view
+
+    @property
+    def means(self) -> np.ndarray:
+        """m_d(u) for each user, or 0 for one without ratings here."""
+        return (self._users or self._unfold()).means
+
+    @property
+    def cache(self) -> dict[Any, Any]:
+        """For what can be computed again and has an entry for each user. Folding empties it."""
+        return (self._users or self._unfold()).cache
+
+    def of(self, user: int) -> tuple[np.ndarray, np.ndarray]:
+        """One user's items and ratings."""
+        return self._users.view.row(user) if self._users else self.packed().row(user)
 
     def __len__(self) -> int:
         return int(self.by_item.count.sum())
@@ -187,17 +184,18 @@ class RatingMatrix:
 
     def _set(self, user: int, item: int, rating: float | None) -> float | None:
         self._items.put(item, user, rating)
-        return self._users.put(user, item, rating)
+        return (self._users or self._unfold()).put(user, item, rating)
 
     def packed(self) -> Packed:
         """A copy of the ratings by user, which later changes leave alone."""
         if self._packed is None:
+            assert self._users, "a folded matrix is packed"
             self._packed = self._users.packed()
         return self._packed
 
     def total(self, user: int) -> tuple[float, int]:
         """The sum and number of a user's ratings."""
-        count = len(self.by_user.row(user)[0])
+        count = len(self.of(user)[0])
         return (float(self.means[user]) * count if count else 0.0), count
 
     def mean(self) -> float | None:
@@ -210,16 +208,15 @@ class RatingMatrix:
 
     def put(self, user: int, item: int, rating: float | None) -> None:
         """Set one rating, or retract it with None."""
-        if user >= len(self.means):
-            self._users.reach(user + 1)
-            self.means = _grown(self.means, user + 1)
+        users = self._users or self._unfold()
+        if user >= len(users.means):
+            users.reach(user + 1)
+            self._fold_another()  # it may have become thin
         self._items.reach(item + 1)
         if len(self._changes) > 50_000:
             self._changes = []
         self._changes.append((user, item, self._set(user, item, rating)))
-        ratings = self.by_user.row(user)[1]
-        # cumsum adds in the same order as the product in load(), so both agree to the last bit.
-        self.means[user] = ratings.cumsum()[-1] / len(ratings) if len(ratings) else 0.0
+        users.update_mean(user)
         self._packed = None
         self.version += 1
 
@@ -231,8 +228,8 @@ class RatingMatrix:
             users, items = np.append(old.owner, users), np.append(old.index, items)
             ratings = np.append(old.value, ratings)
         kept = last_of_each(users, items, width)
-        counts = np.bincount(users[kept], minlength=len(self.means)).astype(np.int32)
-        merged = Packed(counts, items[kept].astype(np.int32, copy=False), ratings[kept])
+        counts = np.bincount(users[kept], minlength=self.packed().size)
+        merged = Packed.of(counts, items[kept].astype(np.int32, copy=False), ratings[kept])
         del kept
         self.load(merged, width)
         self.version += 1

@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 _RECORDS: dict[str, type] = {}
 _PLAIN = (str, int, float, bool, type(None))
+_COLLECTIONS = {"dict": dict, "tuple": tuple, "set": set}
 
 
 def record(cls: type[T]) -> type[T]:
@@ -31,8 +32,12 @@ def field_names(kind: Any) -> tuple[str, ...]:
     return getattr(kind, "_fields", None) or tuple(field.name for field in fields(kind))
 
 
-def pack(value: Any, share: bool = False) -> Any:
-    """A deep copy made of JSON values and arrays. Arrays inside records are shared, not copied."""
+def pack(value: Any, share: bool = False, seen: dict[int, Any] | None = None) -> Any:
+    """A deep copy made of JSON values and arrays. Arrays inside records are shared, not copied.
+
+    With `seen`, a record that was met before, in this call or an earlier one with the same dict,
+    becomes a reference. Every sub-domain's agents hold the same model, for instance.
+    """
     kind = type(value)
     if kind in _PLAIN:
         return value
@@ -41,32 +46,51 @@ def pack(value: Any, share: bool = False) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if kind.__name__ in _RECORDS:
-        packed = {name: pack(getattr(value, name), True) for name in field_names(kind)}
-        return {"$": kind.__name__, **packed}
+        return _pack_record(value, seen)
     if kind is list:
-        return [pack(part, share) for part in value]
+        return [pack(part, share, seen) for part in value]
     if kind is dict:
-        return {"$": "dict", "parts": [[pack(k), pack(v, share)] for k, v in value.items()]}
+        parts = [[pack(key), pack(part, share, seen)] for key, part in value.items()]
+        return {"$": "dict", "parts": parts}
     if kind is tuple or kind is set:
         parts = sorted(value) if kind is set else value
-        return {"$": kind.__name__, "parts": [pack(part, share) for part in parts]}
+        return {"$": kind.__name__, "parts": [pack(part, share, seen) for part in parts]}
     raise InputError(
         f"A {kind.__name__} cannot be saved. State may hold numbers, text, lists, tuples, sets, "
         "dicts, numeric arrays and message contents."
     )
 
 
-def unpack(value: Any, share: bool = False) -> Any:
-    """The inverse of `pack`."""
+def _pack_record(value: Any, seen: dict[int, Any] | None) -> dict[str, Any]:
+    if seen is not None and id(value) in seen:
+        number, first = seen[id(value)]
+        first["$as"] = number
+        return {"$": "same", "as": number}
+    packed = {"$": type(value).__name__}
+    for name in field_names(type(value)):
+        packed[name] = pack(getattr(value, name), True, seen)
+    if seen is not None:
+        seen[id(value)] = len(seen), packed
+    return packed
+
+
+def unpack(value: Any, share: bool = False, seen: dict[int, Any] | None = None) -> Any:
+    """The inverse of `pack`. Values that were packed with one `seen` are unpacked in that order."""
     if isinstance(value, np.ndarray):
         return value if share else value.copy()
     if isinstance(value, list):
-        return [unpack(part, share) for part in value]
+        return [unpack(part, share, seen) for part in value]
     if not isinstance(value, dict):
         return value
     name = value["$"]
-    if plain := {"dict": dict, "tuple": tuple, "set": set}.get(name):
-        return plain(unpack(value["parts"], share))
+    if name in _COLLECTIONS:
+        return _COLLECTIONS[name](unpack(value["parts"], share, seen))
+    if name == "same" and seen is not None:
+        return seen[value["as"]]
     if name not in _RECORDS:
         raise InputError(f"The run holds a {name!r}, which the script that made it defines.")
-    return _RECORDS[name](**{key: unpack(part, True) for key, part in value.items() if key != "$"})
+    parts = {key: unpack(part, True, seen) for key, part in value.items() if key[0] != "$"}
+    made = _RECORDS[name](**parts)
+    if "$as" in value and seen is not None:
+        seen[value["$as"]] = made
+    return made

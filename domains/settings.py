@@ -33,19 +33,22 @@ class Settings(BaseModel):
         default=True, description="Let widely trusted users vote where no neighbour can"
     )
     refresh_hours: float = Field(
-        default=1.0, ge=1e-3, le=1e6, description="The period of the refresh, in simulated hours"
+        default=1.0, ge=1e-3, le=1e6, description="The period of the refresh, in hours"
     )
     fit_hours: float = Field(
-        default=24.0,
-        ge=1e-3,
-        le=1e6,
-        description="The period of adaptive's fit, in simulated hours",
+        default=24.0, ge=1e-3, le=1e6, description="The period of adaptive's fit, in hours"
+    )
+    fit_change: float = Field(
+        default=0.01, ge=0, le=1, description="The share of the ratings that must change for a fit"
     )
     reply_seconds: float = Field(
         default=2.0, ge=1e-3, le=1e6, description="How long an agent waits for a direct reply"
     )
     scale: Scale = Field(default=Scale(), description="The lowest and highest rating")
     timezone: str = Field(default="Asia/Kolkata", description="The zone of local times")
+    clock: Literal["simulated", "real"] = Field(
+        default="simulated", description="Move only when told to, or follow the real time"
+    )
 
     @field_validator("scale", mode="before")
     @classmethod

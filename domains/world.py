@@ -25,17 +25,26 @@ def numbered(ids: pd.Series, number: Callable[[str], int]) -> np.ndarray:
     return np.array([number(name) for name in distinct.tolist()], np.int32)[codes]
 
 
+def spelt_as(rows: pd.DataFrame, known: Iterable[str]) -> pd.DataFrame:
+    """The rows, with a sub-domain that differs from a known one only in case spelt like it."""
+    spelling = {name.casefold(): name for name in known}
+    names = {name: spelling.get(name.casefold(), name) for name in rows["domain"].unique()}
+    if all(ours == theirs for theirs, ours in names.items()):
+        return rows
+    return rows.assign(domain=rows["domain"].map(names).astype("category"))
+
+
 class Domain:
     """One sub-domain's items and ratings. This is all the data that its agents can see."""
 
-    def __init__(self, name: str, users: Names, stated: RatingMatrix) -> None:
+    def __init__(self, name: str, world: "World") -> None:
         self.name = name
-        self.users, self.stated = users, stated  # about users, so the same in every sub-domain
+        self.users, self.stated = world.users, world.stated  # the same in every sub-domain
         self.items = Names()
-        self.ratings = RatingMatrix()
+        self.ratings = RatingMatrix(world.unfolded)
         self.catalogue = Catalogue()
-        self.tagged: list[tuple[int, int, float, str]] = []
-        """The user, item, rating and tags of every rating in the history that has a context."""
+        self.tagged: dict[tuple[int, int, str], float] = {}
+        """Each user's latest rating of an item under each set of context tags."""
         self.cache: dict[Any, Any] = {}
         """For methods. Whatever is here can be computed again, and is not saved."""
 
@@ -62,16 +71,27 @@ class Domain:
             users, items = current["user"].to_numpy(), current["item"].to_numpy()
             self.ratings.put_many(users, items, current["rating"].to_numpy(float))
         if "tags" in rows:
-            tagged = rows[rows["tags"].notna() & (rows["tags"] != "")].astype({"rating": float})
-            self.tagged += tagged[["user", "item", "rating", "tags"]].itertuples(False, None)
+            self._add_tagged(rows[rows["tags"].notna() & (rows["tags"] != "")])
+
+    def _add_tagged(self, rows: pd.DataFrame) -> None:
+        if "outdated" not in rows:
+            rows = rows.assign(outdated=False)
+        elif rows["outdated"].any():
+            rows = rows.sort_values("time", kind="stable", na_position="last")
+        before, columns = set(self.tagged), ["user", "item", "tags", "rating", "outdated"]
+        for user, item, tags, rating, outdated in rows[columns].itertuples(False, None):
+            # An outdated rating still tells of its own context, unless the pair was retracted.
+            if outdated and ((user, item, tags) in before or item not in self.ratings.of(user)[0]):
+                continue
+            self.tagged[user, item, tags] = float(rating)
 
     def rate(self, user: str, item: str, rating: float | None, tags: str) -> None:
         cell = self.users.add(user), self.add_items([item])[0]
         self.ratings.put(*cell, rating)
         if rating is None:
-            self.tagged = [row for row in self.tagged if row[:2] != cell]
+            self.tagged = {key: kept for key, kept in self.tagged.items() if key[:2] != cell}
         elif tags:
-            self.tagged.append((*cell, rating, tags))
+            self.tagged[*cell, tags] = rating
 
     def place(self, item: int) -> Place:
         return self.catalogue.places.get(item) or Place()
@@ -81,7 +101,7 @@ class Domain:
         return self.catalogue.columns.listed | (self.ratings.by_item.count > 0)
 
     def rating(self, user: str, item: str) -> float | None:
-        items, ratings = self.ratings.by_user.row(self.users.find(user))
+        items, ratings = self.ratings.of(self.users.find(user))
         found = ratings[items == self.items.find(item)]
         return float(found[0]) if len(found) else None
 
@@ -91,7 +111,7 @@ class Domain:
             "places": list(self.catalogue.places.items()),
             "ratings": pack(self.ratings.packed()),
             "version": self.ratings.version,
-            "tagged": list(self.tagged),
+            "tagged": [(*key[:2], rating, key[2]) for key, rating in self.tagged.items()],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -99,7 +119,7 @@ class Domain:
         self.catalogue.update((item, Place(*place)) for item, place in state["places"])
         self.ratings.load(unpack(state["ratings"]), len(self.items))
         self.ratings.version = state["version"]
-        self.tagged = [(user, item, rating, tags) for user, item, rating, tags in state["tagged"]]
+        self.tagged = {(user, item, tags): rating for user, item, rating, tags in state["tagged"]}
 
 
 class World:
@@ -108,6 +128,7 @@ class World:
         self.domains: dict[str, Domain] = {}
         self.stated = RatingMatrix()
         """What users say of each other, as users by users: above 0 is trust, and below distrust."""
+        self.unfolded: list[RatingMatrix] = []
         self.revision = 0
         """Rises with anything that could change an answer, and so dates the saved lists."""
 
@@ -123,7 +144,7 @@ class World:
 
     def add_domain(self, name: str) -> Domain:
         if name not in self.domains:
-            self.domains[name] = Domain(name, self.users, self.stated)
+            self.domains[name] = Domain(name, self)
         return self.domains[name]
 
     def check_room(self, names: Iterable[str]) -> None:

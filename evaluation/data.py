@@ -12,8 +12,10 @@ from xxhash import xxh3_128
 
 from ..domains.catalogue import Place
 from ..domains.errors import InputError, count
+from ..domains.precedence import that_count
 from ..domains.settings import Settings
-from ..domains.world import World
+from ..domains.world import World, spelt_as
+from ..storage.locks import is_database
 from ..storage.reader import Options, Source
 from ..storage.tables import read_places, read_ratings, read_statements
 
@@ -103,8 +105,9 @@ def load(
     elif fold_column or context:
         raise InputError("A world has no fold or context columns; its ratings carry their tags.")
     ratings = _latest(data.ratings, notes)
+    domains = ratings["domain"].unique()
     if test is not None:
-        held_out = _latest(read(test), notes).assign(fold="test")
+        held_out = _latest(spelt_as(read(test), domains), notes).assign(fold="test")
         both = pd.concat([ratings.assign(fold=""), held_out], ignore_index=True)
         if (leaks := both.duplicated(KEY, keep="last")).any():
             notes.append(f"{count(int(leaks.sum()), 'test pair')} taken out of the training set.")
@@ -115,7 +118,7 @@ def load(
     if items is not None:
         places, _, more = read_places(items, later)
         lacking = {f: v for f, v in Place()._asdict().items() if f not in places}
-        places, notes = places.assign(**lacking), notes + more
+        places, notes = spelt_as(places, domains).assign(**lacking), notes + more
     if trust is not None:
         stated, _, more = read_statements(trust, later)
         notes += more
@@ -134,8 +137,7 @@ def _latest(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if not (repeats := int(ratings.duplicated(KEY).sum())):
         return ratings
     notes.append(f"{count(repeats, 'repeat')} of a pair: only the latest rating is used.")
-    in_time = ratings.sort_values("time", kind="stable", na_position="first")
-    return in_time.drop_duplicates(KEY, keep="last")
+    return that_count(ratings)
 
 
 def _in_order(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -154,13 +156,12 @@ def _of_world(source: "Source | Simulation") -> Dataset | None:
     if isinstance(source, pd.DataFrame):
         return None
     if not isinstance(source, str | Path):
-        source.run.commit()
-        return _of_repository(source.run.repository, getattr(source.path, "name", "a simulation"))
-    if not (path := Path(source).expanduser()).is_file():
+        with source.run.lock:
+            source.run.commit()
+            name = getattr(source.path, "name", "a simulation")
+            return _of_repository(source.run.repository, name)
+    if not is_database(path := Path(source).expanduser()):
         return None
-    with path.open("rb") as file:
-        if file.read(16) != b"SQLite format 3\0":
-            return None
     from ..storage.repository import Repository
 
     with Repository.read(path) as repository:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..domains.context import Context
-from ..domains.matrix import Graph
 from ..domains.settings import Settings
+from ..domains.sparse import Graph
 from ..domains.world import Domain, World, numbered
 from .adaptive.model import Lent
 from .adaptive.screening import Screening
@@ -49,7 +49,7 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Per
                 periodic[target.name].correlations[source.name] = cor
                 periodic[source.name].correlations[target.name] = cor
     if method.refresh:
-        graphs = {domain.name: method.refresh(method, domain, settings) for domain in domains}
+        graphs = {domain.name: method.refreshed(domain, settings) for domain in domains}
         received = {name: graph.received for name, graph in graphs.items()}
         for name, graph in graphs.items():
             held = periodic[name]
@@ -57,7 +57,7 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Per
             held.reputation = method.reputation(received, name)
     if method.screen:
         for domain in domains:
-            periodic[domain.name].screening = method.screen(domain, settings.scale)
+            periodic[domain.name].screening = method.screened(domain, settings)
     if method.fit and domains:
         flagged = {name: held.screening.flagged for name, held in periodic.items()}
         model = method.fit({d.name: Lent.of(d) for d in domains}, flagged, world.users, settings)
@@ -84,12 +84,12 @@ class Bulk:
         method, settings, domains = self.method, self.settings, self.world.domains
         known = [name for name in targets if name in domains]
         needed = domains if method.cross_domain else known
-        overlaps = {name: Overlap(domains[name], user, settings.scale) for name in needed}
         compared = needed if method.domain_weight else known
+        overlaps = {name: Overlap(domains[name], user, settings.scale) for name in compared}
         similar = {name: method.similar(overlaps[name], settings) for name in compared}
-        rated = {name: domains[name].ratings.by_user.row(user) for name in needed}
+        rated = {name: domains[name].ratings.of(user) for name in needed}
         for target in targets:
-            found = domains.get(target) or Domain(target, self.world.users, self.world.stated)
+            found = domains.get(target) or Domain(target, self.world)
             periodic = self.periodic.get(target) or Periodic()
             evidence = Evidence(found, user, similar, rated=rated if method.cross_domain else {})
             evidence.model, evidence.direct_distrust = periodic.model, periodic.screening.flagged

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ import numpy as np
 from ..domains.answer import Standing
 from ..domains.context import Context
 from ..domains.errors import InputError, refuse_unknown
-from ..domains.matrix import Graph
 from ..domains.names import Names
 from ..domains.scale import Scale
 from ..domains.settings import Settings
+from ..domains.sparse import Graph
 from ..domains.terms import Terms
 from ..domains.world import Domain
 from .adaptive.model import Lent
@@ -76,6 +77,17 @@ class Method:
     beside: tuple[str, ...] = ()
     """Other methods whose periodic work is done in a world that starts with this one."""
 
+    def __post_init__(self) -> None:
+        if not self.graphs and (self.refresh or self.screen or self.fit):
+            object.__setattr__(self, "graphs", self.name)
+
+    @cached_property
+    def is_users_own(self) -> bool:
+        """Whether a stage is not tourtrust's, so that what it gives has to be checked."""
+        stages = (getattr(self, field.name) for field in fields(self))
+        modules = (getattr(stage, "__module__", "") for stage in stages if callable(stage))
+        return not all(str(module).startswith(str(__package__)) for module in modules)
+
     def variant(self, name: str, about: str = "", **stages: Any) -> "Method":
         """A copy with some stages replaced. The refresh follows new trust or distrust."""
         refuse_unknown("stage", stages, [field.name for field in fields(self)[2:]])
@@ -96,6 +108,33 @@ class Method:
         counted = sorted(received) if self.cross_domain else [target]
         return inter_domain_trust(received.get(name, NOBODY) for name in counted)
 
+    def refreshed(self, domain: Domain, settings: Settings) -> Graphs:
+        assert self.refresh
+        graphs = self.refresh(self, domain, settings)
+        if not isinstance(graphs, Graphs):
+            raise InputError(f"The refresh stage must return Graphs, not {type(graphs).__name__}.")
+        self._checked("refresh", graphs.received, domain)
+        return graphs
+
+    def screened(self, domain: Domain, settings: Settings) -> Screening:
+        assert self.screen
+        found = self.screen(domain, settings.scale)
+        if not isinstance(found, Screening):
+            raise InputError(f"The screen stage must return a Screening, not {found!r}.")
+        return replace(found, flagged=self._checked("screen", found.flagged, domain))
+
+    def _checked(self, stage: str, weights: Weights, domain: Domain) -> Weights:
+        """A stage's weights as the kernels need them. They do not check their bounds."""
+        if not self.is_users_own:
+            return weights
+        if not isinstance(weights, Weights):
+            raise InputError(f"The {stage} stage must return Weights, not {weights!r}.")
+        users = np.asarray(weights.users)
+        if len(users) and not 0 <= users.min() <= users.max() < len(domain.users):
+            raise InputError(f"The {stage} stage names a user who does not exist.")
+        values = _one_each(stage, weights.values, users)
+        return Weights(np.ascontiguousarray(users, np.int32), values, weights.via)
+
     def _measured(
         self, stage: str, overlap: Overlap, settings: Settings, floor: float | None
     ) -> Weights:
@@ -103,7 +142,7 @@ class Method:
         if (measure := getattr(self, stage)) is None:
             return NOBODY
         if isinstance(values := measure(overlap, settings), Weights):
-            return values
+            return self._checked(stage, values, overlap.domain)
         values = _one_each(stage, values, overlap.users)
         if floor is None:
             return Weights(overlap.users, values)
@@ -125,7 +164,9 @@ class Method:
         self, overlap: Overlap, trust: Weights, settings: Settings
     ) -> tuple[Weights, Weights]:
         if trust.users is vars(overlap).get("users"):
-            return self.web(overlap, trust.values, settings)
+            trusted, web = self.web(overlap, trust.values, settings)
+            domain = overlap.domain
+            return self._checked("web", trusted, domain), self._checked("web", web, domain)
         # A measure that names its own users has applied its own threshold.
         if not self.propagation:
             return trust, NOBODY
@@ -141,7 +182,8 @@ class Method:
     ) -> Weights:
         if self.propagation is None or settings.depth < 2 or not len(web):
             return NOBODY
-        return self.propagation(overlap, web, webs, distrusted, settings)
+        found = self.propagation(overlap, web, webs, distrusted, settings)
+        return self._checked("propagation", found, overlap.domain)
 
     def distrusted_through(
         self, overlap: Overlap, web: Weights, foes: Graph, distrusted: Weights, settings: Settings
@@ -166,6 +208,8 @@ class Scorer:
 
     def __init__(self, method: Method, evidence: Evidence, settings: Settings) -> None:
         self.method, self.settings, self.domain = method, settings, evidence.domain
+        if method.is_users_own:  # the reputation serves other methods too
+            evidence.reputation = evidence.reputation.copy_for(method.name)
         self.before_distrust = method.weigh(evidence, settings)
         self.hood = without_distrusted(self.before_distrust, settings)
 

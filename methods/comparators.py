@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ..domains.matrix import Graph, Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Graph, Rows
 from ..domains.terms import Terms
 from ..domains.world import Domain
 from .best import EPSILON
@@ -27,7 +27,7 @@ LEAST_TRUST = 0.05
 def profile_trust(method: Method, domain: Domain, settings: Settings) -> Graphs:
     """The share of each user's predictions for others, m(v) + r_ui − m(u), that come out right."""
     ratings, span = domain.ratings.packed(), settings.scale.hi - settings.scale.lo
-    users, size = ratings.owner, len(ratings.count)
+    users, size = ratings.owner, ratings.size
     # Each item's deviations get a stretch of the number line, so that one search serves all.
     spot = ratings.value - domain.ratings.means[users] + ratings.index * 4.0 * span
     line, reach = np.sort(spot), CORRECT_WITHIN * span + 1e-7

@@ -16,7 +16,7 @@ from numba.core import config, event
 from platformdirs import user_cache_dir
 from xxhash import xxh3_64_hexdigest
 
-from ..domains import matrix, terms
+from ..domains import sparse, terms
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,7 +24,7 @@ Int = Any
 """An integer in a kernel: Python's or one of numpy's."""
 
 _config: Any = config
-_BUILT_IN = matrix, terms
+_BUILT_IN = sparse, terms
 """Modules without a kernel, whose tuples and constants are compiled into those that use them."""
 
 

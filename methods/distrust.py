@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..domains.matrix import Graph, Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Graph, Rows
 from .compiled import kernel
 from .overlap import CPCC, Overlap, cpcc_term
 from .trust import strangers

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..domains.matrix import Rows
+from ..domains.sparse import Rows
 from ..domains.terms import CONTRIBUTION, KIND, SLOT, USER
 from .best import KEY, PAYLOAD, TIE, key_of, new_shortlist, offer, outranks
 from .compiled import Int, kernel

@@ -172,7 +172,7 @@ def without_distrusted(hood: Neighbourhood, settings: Settings) -> Neighbourhood
             weight[evidence.user] = 0
         return weight
 
-    rank, cache = evidence.domain.users.rank, evidence.domain.cache
+    rank, cache = evidence.domain.users.rank, evidence.domain.ratings.cache
     if hood.weight.shape != evidence.domain.ratings.means.shape:
         raise InputError("The weigh stage must give one weight for each of domain.ratings.means.")
     hood.order = hood.stand_in_order = order_of(hood.weight, rank)

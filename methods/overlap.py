@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..domains.matrix import Rows
 from ..domains.scale import Scale
+from ..domains.sparse import Rows
 from ..domains.world import Domain
 from .compiled import Int, kernel
 
@@ -88,7 +88,7 @@ class Overlap:
         if name not in ("users", "sums"):
             raise AttributeError(name)
         user, scale, ratings = self.user, self.scale, self.domain.ratings
-        if 0 <= user < len(ratings.means):
+        if len(ratings.of(user)[0]):
             self.users, self.sums = _sums(
                 user, ratings.by_user, ratings.by_item, ratings.means, scale.top, scale.mid
             )

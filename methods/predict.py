@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..domains.matrix import Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Rows
 from .best import EPSILON, Order, best
 from .compiled import Int, kernel
 from .neighbourhood import Neighbourhood

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..domains.matrix import Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Rows
 from ..domains.world import Domain
 from .best import EPSILON, KEY, PAYLOAD, key_of, new_shortlist, offer
 from .compiled import kernel

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..domains.matrix import Graph, Rows
 from ..domains.records import record
 from ..domains.settings import Settings
+from ..domains.sparse import Graph, Rows
 from ..domains.world import Domain
 from .best import best
 from .compiled import kernel
@@ -52,7 +52,7 @@ def stagewise_graphs(method: "Method", domain: Domain, settings: Settings) -> Gr
 
 def _graph(rows: list[Weights]) -> Graph:
     users, values = zip(*((row.users, row.values) for row in [NOBODY, *rows]), strict=True)
-    return Graph(
+    return Graph.of(
         np.array([len(row) for row in rows], np.int32),
         np.concatenate(users),
         np.concatenate(values),
@@ -76,7 +76,7 @@ class Edges:
 
 
 def edges_gained(before: Graph, after: Graph) -> Edges:
-    size = max(len(before.count), len(after.count))
+    size = max(before.size, after.size)
     return Edges(*_absent(after.rows, before.rows, size))
 
 

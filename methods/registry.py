@@ -14,10 +14,21 @@ METHODS: dict[str, Method] = {}
 STOCK: set[str] = set()
 
 
+def _periodic(method: Method) -> tuple[object, ...]:
+    return method.refresh, method.screen, method.fit
+
+
 def register(method: Method) -> Method:
     """Make a method available by its name. Registering one of your own again replaces it."""
     if method.name in STOCK:
         raise InputError(f"{method.name} is one of tourtrust's own methods. Choose another name.")
+    for other in METHODS.values():
+        shares = method.graphs and other.graphs == method.graphs and other.name in STOCK
+        if shares and _periodic(method) != _periodic(other):
+            raise InputError(
+                f"{method.name} has periodic stages of its own, so it cannot keep its results "
+                f"under {other.name}'s name for them, {method.graphs!r}."
+            )
     METHODS[method.name] = method
     return method
 

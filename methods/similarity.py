@@ -1,11 +1,13 @@
 """Eq. 1 to 4: similarity within a sub-domain, between sub-domains, and overall."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from ..domains.matrix import Packed, RatingMatrix, Rows
+from ..domains.matrix import RatingMatrix
 from ..domains.settings import Settings
+from ..domains.sparse import Packed, Rows
 from .best import EPSILON
 from .compiled import kernel
 from .overlap import COUNT, CROSS, MINE, THEIRS, Overlap, add_pearson
@@ -39,7 +41,7 @@ def item_centred(ratings: RatingMatrix) -> Packed:
     packed = ratings.packed()
     totals = np.bincount(packed.index, packed.value)[packed.index]
     means = totals / ratings.by_item.count[packed.index]
-    return Packed(packed.count, packed.index, packed.value - means)
+    return replace(packed, value=packed.value - means)
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..domains.matrix import Graph
 from ..domains.settings import Settings
+from ..domains.sparse import Graph
 from .best import EPSILON, best
 from .neighbourhood import Evidence, Neighbourhood, trust_sources
 from .overlap import Overlap

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..domains.matrix import Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Rows
 from ..domains.terms import CONTRIBUTION, KIND, MEAN, RATING, SLOT, USER, VIA, WEIGHT, Terms
 from .best import Order
 from .compiled import kernel

@@ -1,11 +1,12 @@
 """Eq. 5 to 7: direct trust, the web of trust, its propagation, and inter-domain trust."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
-from ..domains.matrix import Graph, Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Graph, Rows
 from .best import EPSILON, best
 from .compiled import kernel
 from .overlap import AGREEMENT, Overlap
@@ -113,7 +114,11 @@ def _best_paths(
 
 def inter_domain_trust(received: Iterable[Weights]) -> Weights:
     """Eq. 7: O(u), the mean over sub-domains of O_d(u), the mean trust that u receives there."""
-    parts = [part for part in received if len(part)]
+    return _mean_received(tuple(part for part in received if len(part)))
+
+
+@lru_cache(maxsize=4)  # every sub-domain's agent merges the same parts, and shares the result
+def _mean_received(parts: tuple[Weights, ...]) -> Weights:
     if not parts:
         return NOBODY
     users = np.concatenate([part.users for part in parts])

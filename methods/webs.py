@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..domains.matrix import Graph, Packed, Rows
 from ..domains.settings import Settings
+from ..domains.sparse import Graph, Packed, Rows
 from ..domains.world import Domain
 from .best import EPSILON, best, key_of, outranks
 from .compiled import Int, kernel
 from .overlap import agreement, cpcc_term
-from .refresh import Graphs
+from .refresh import Graphs, co_rating_pairs
 from .weights import Weights
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs
     version, held, lists = domain.cache.pop(Shortlists, (-1, None, Shortlists.empty(0, 0)))
     changes = ratings.changes_since(version) if held == (k, rules) else None
     owners, items = np.array(sorted({c[:2] for c in changes or ()}), np.int32).reshape(-1, 2).T
-    news = Packed(np.bincount(owners, minlength=users).astype(np.int32), items.copy(), np.empty(0))
+    news = Packed.of(np.bincount(owners, minlength=users), items.copy(), np.empty(0))
 
     def run(task: int, chosen: np.ndarray) -> int:
         matrix, rank = (ratings.by_user, ratings.by_item), domain.users.rank
@@ -84,10 +84,12 @@ def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs
         work += run(OFFER, changed)
         worn = (lists.size < k) & lists.cut
         work += run(REBUILD, worn[:, WEB] | worn[:, FOES])
-    domain.cache[Shortlists] = ratings.version, (k, rules), lists
+    # In a small sub-domain of a large world, the lists outweigh the pass that they would save.
+    if co_rating_pairs(domain) >= users * (k + _RESERVE):
+        domain.cache[Shortlists] = ratings.version, (k, rules), lists
     known = np.flatnonzero(lists.received[:users, 1]).astype(np.int32)
     totals, counts = lists.received[known].T
-    webs, foes = (Graph(*_graph(lists, kind, users, k)) for kind in (WEB, FOES))
+    webs, foes = (Graph.of(*_graph(lists, kind, users, k)) for kind in (WEB, FOES))
     return Graphs(webs, foes, Weights(known, totals / counts / _UNIT), work)
 
 

@@ -11,6 +11,7 @@ from ..agents.by_messages import ByMessages, recommended
 from ..agents.platform.message import Delivery, Message
 from ..agents.system import System
 from ..domains.answer import Answer
+from ..domains.clock import MINUTE, real_time
 from ..domains.context import Context, as_tags
 from ..domains.errors import InputError, refuse_unknown, unknown
 from ..domains.events import Event
@@ -28,9 +29,11 @@ from .importing import (
     import_places,
     import_ratings,
     import_statements,
+    spelt_like,
 )
 from .run import Run
 from .script import source_hash
+from .turns import in_turn
 
 Tags = str | Mapping[str, Any] | Iterable[str] | None
 
@@ -39,7 +42,10 @@ class Actions(Explaining):
     """The part of `Simulation` that imports, joins, rates and asks."""
 
     run: Run
-    _stepping = False
+    _lead = 0
+    """How far `advance` has taken a world on the real clock ahead of it."""
+    _vetted: dict[str, Method]
+    """The methods of the user's own whose periodic results are known to be theirs."""
 
     @property
     def system(self) -> System:
@@ -48,6 +54,28 @@ class Actions(Explaining):
     def _keep_up(self) -> None:
         if self.run.keep_up():
             self.configure(**self.run.overrides)
+        if self.settings.clock == "real":
+            platform = self.system.platform
+            if self._time() // MINUTE != platform.now // MINUTE and platform.is_idle:
+                self._follow_clock()
+
+    def _time(self) -> int:
+        now = self.system.platform.now
+        if self.settings.clock != "real":
+            return now
+        real = real_time() + self._lead
+        return now if 0 <= now - real <= MINUTE else real  # a wait for a reply runs a little ahead
+
+    def _follow_clock(self) -> None:
+        """Bring a world on the real clock to the present, with the work that fell due."""
+        time, now = self._time(), self.system.platform.now
+        if time != now and not self.run.mode.stepping:
+            with self.run.change(durable=False):
+                if time > now:
+                    self.run.happen("advance", {"until": time})
+                else:
+                    self.run.happen("set_clock", {"time": time})
+                self.run.settle()
 
     def _record(self) -> Repository:
         self._keep_up()
@@ -56,8 +84,10 @@ class Actions(Explaining):
 
     def _do(self, kind: str, /, durable: bool = True, **data: Any) -> Event:
         with self.run.change(durable):
+            if kind != "advance":
+                self._follow_clock()
             event = self.run.happen(kind, data)
-            if not self._stepping:
+            if not self.run.mode.stepping:
                 self.run.settle()
         return event
 
@@ -67,7 +97,7 @@ class Actions(Explaining):
 
     def _present(self, user: object) -> str:
         name = self._known(user)
-        if name in self.system.platform.directory.away and not self._stepping:
+        if name in self.system.platform.directory.away and not self.run.mode.stepping:
             raise InputError(f"{name} has left, and has to join again.")
         return name
 
@@ -106,6 +136,7 @@ class Actions(Explaining):
             facts["tags"] = as_tags(facts["tags"])
         self.import_items(pd.DataFrame([{"domain": domain, "item": item, **facts}]))
 
+    @in_turn
     def import_rows(
         self,
         ratings: Rows | None = None,
@@ -116,11 +147,15 @@ class Actions(Explaining):
         """Import tables that have been read already, in one transaction."""
         self._writable()
         self._changed({"scale": scale} if scale else {})
+        places = places and spelt_like(places, self.world.domains)
+        named = [*self.world.domains, *(places.frame["domain"].unique() if places else ())]
+        ratings = ratings and spelt_like(ratings, named)
         tables = [rows.frame for rows in (places, ratings) if rows]
         check_domains(self.world, [name for frame in tables for name in frame["domain"].unique()])
         summary, run = ImportSummary(), self.run
         if ratings and self._ratings_in_the_mail():  # they came first, and must not overrule these
             self.settle()
+        self._follow_clock()
         run.commit()
         with run.change(snapshot=bool(ratings or statements)):
             if scale:
@@ -131,17 +166,19 @@ class Actions(Explaining):
                 import_statements(run, statements, summary)
             if ratings:
                 import_ratings(run, ratings, summary)
-            if not self._stepping:
+            if not self.run.mode.stepping:
                 run.settle()
         run.commit()
         return summary
 
+    @in_turn
     def add_domain(self, domain: str) -> None:
         """Open a sub-domain, with its own agents. The others find them in the directory."""
         self._writable()
         check_domains(self.world, [domain := as_id(domain, "sub-domain")])
         self._do("domain", domain=domain)
 
+    @in_turn
     def configure(self, **changes: Any) -> None:
         """Change settings. If the refresh depends on one of them, it runs again."""
         old, new = self.settings.model_dump(), self._changed(changes).model_dump()
@@ -152,6 +189,7 @@ class Actions(Explaining):
 
     # Users
 
+    @in_turn
     def join(self, user: object, **context: Any) -> None:
         """Let a user join, or change the standing context of one who has.
 
@@ -163,6 +201,7 @@ class Actions(Explaining):
         standing = Context.checked(**self.system.context_of(name).given() | context)
         self._do("join", user=name, context=standing.given())
 
+    @in_turn
     def rate(self, user: object, domain: str, item: object, rating: Any, tags: Tags = None) -> None:
         """Store a rating. It is on disk when this returns, and counts in the very next answer."""
         name, domain, item = self._present(user), as_id(domain, "sub-domain"), as_id(item, "item")
@@ -184,6 +223,7 @@ class Actions(Explaining):
         self._writable()
         self._do("rate", user=user, domain=domain, item=item, rating=rating, tags=tags)
 
+    @in_turn
     def retract(self, user: object, domain: str, item: object) -> None:
         """Take a rating back. The history keeps both the rating and its retraction."""
         name, found, item = self._present(user), self.world.domain(domain), as_id(item, "item")
@@ -191,6 +231,7 @@ class Actions(Explaining):
             raise InputError(f"{name} has no rating of {item!r} in {domain}.")
         self._store(name, found.name, item, None, "")
 
+    @in_turn
     def trust(self, user: object, other: object, weight: float = 1.0) -> None:
         """Let a user state trust in another. A weight of 0 withdraws an earlier statement."""
         self._writable()
@@ -203,6 +244,7 @@ class Actions(Explaining):
         """Let a user state distrust. The other then never votes for them, under any method."""
         self.trust(user, other, -1)
 
+    @in_turn
     def leave(self, user: object, forget: bool = False) -> None:
         """Let a user leave. With `forget`, later answers are those of a world without them."""
         self._writable()
@@ -210,7 +252,7 @@ class Actions(Explaining):
         with self.run.change():
             if forget:
                 self._take_all_back(name)
-            self._do("leave", user=name)
+            self._do("leave", user=name, **({"forget": True} if forget else {}))
             if forget:
                 self._do("refresh", least_change=0)
 
@@ -219,11 +261,12 @@ class Actions(Explaining):
             self.settle()
         world, number = self.world, self.world.users.find(user)
         for domain in world.domains.values():
-            for item in domain.items.named(domain.ratings.by_user.row(number)[0]):
+            for item in domain.items.named(domain.ratings.of(number)[0]):
                 self._store(user, domain.name, item, None, "")
         for other in world.users.named(world.stated.by_user.row(number)[0]):
             self._do("state", user=user, other=other, weight=0.0)
 
+    @in_turn
     def ask(
         self,
         user: object,
@@ -238,20 +281,40 @@ class Actions(Explaining):
         self._keep_up()
         data = self._query(self._present(user), domain, n, method, items, context)
         with self.run.change(durable=False):
-            self._use(self._method(method))
-            self.run.happen("query", data)
+            return self._post(data)
+
+    def _post(self, query: dict[str, Any]) -> int:
+        if self.system.platform.is_idle:
+            self._follow_clock()
+        self._use(self._method(query["method"]))
+        self.run.happen("query", query)
         return self.system.platform.conversations
 
+    @in_turn
     def recommend(
-        self, user: object, domain: str, n: int = 10, method: str | None = None, **query: Any
+        self,
+        user: object,
+        domain: str,
+        n: int = 10,
+        method: str | None = None,
+        *,
+        items: Iterable[object] | None = None,
+        **context: Any,
     ) -> Answer:
         """Ask the agents for a list, and save it.
 
         `near=(lat, lon)`, `within_km`, `at` and `budget` filter the items. `items=[…]` scores just
         those. Raises NoAnswer if the target sub-domain cannot answer.
         """
-        return self.answer(self.ask(user, domain, n, method, **query))
+        self._keep_up()
+        data = self._query(self._present(user), domain, n, method, items, context)
+        # One change, or a method that hangs until Ctrl-C would hang every later opening too.
+        with self.run.change(durable=False):
+            conversation = self._post(data)
+            self.run.settle()
+        return self.answer(conversation)
 
+    @in_turn
     def estimate(
         self, user: object, domain: str, item: object, method: str | None = None, tags: Tags = None
     ) -> tuple[float, bool]:
@@ -269,14 +332,26 @@ class Actions(Explaining):
         return scoring.estimate(name, domain, item, as_tags(tags))
 
     def _use(self, method: Method) -> None:
-        if not self.system.keeps(method):
-            source = source_hash(*vars(method).values())
+        """Have a method's periodic work done, and done again if it failed or its code changed."""
+        kept = self.system.keeps(method)
+        if kept and (not method.is_users_own or self._vetted.get(method.name) is method):
+            return
+        source = source_hash(*vars(method).values())
+        if not kept or self.system.lacks(method) or self._was_other_code(method.name, source):
             self.run.happen("use", {"method": method.name, "source": source})
             self.run.settle()
+        self._vetted[method.name] = method
 
+    def _was_other_code(self, method: str, source: str) -> bool:
+        uses = [e.data for e in self.run.repository.events(kinds=["use"])]
+        sources = [use.get("source") for use in uses if use["method"] == method]
+        return method in self._vetted or sources[-1:] not in ([], [source])
+
+    @in_turn
     def answer(self, conversation: int) -> Answer:
         """Deliver all waiting messages, and return a conversation's list."""
-        self.settle()
+        if conversation not in self.run.outcomes or not self.system.platform.is_idle:
+            self.settle()
         outcome = self.run.outcomes.pop(conversation, None)
         if outcome is not None:
             return recommended(outcome, conversation).answer
@@ -284,17 +359,20 @@ class Actions(Explaining):
             raise InputError("A reader keeps no lists. Ask again, or use `saved` for the file's.")
         return self.saved(conversation)
 
+    @in_turn
     def refresh(self) -> None:
         """Do now what the tickers would do next, in the sub-domains whose ratings changed."""
         self._do("refresh")
 
     # Stepping
 
+    @in_turn
     def step(self) -> Delivery | None:
         """Deliver one message, or return None if nothing is left to do."""
         with self.run.change(durable=False):
             return self.run.step()
 
+    @in_turn
     def settle(self) -> None:
         """Deliver every waiting message."""
         with self.run.change(durable=False):
@@ -303,13 +381,14 @@ class Actions(Explaining):
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Inside, `rate`, `advance` and the others only post their messages, for `step`."""
-        before, self._stepping = self._stepping, True
+        before, self.run.mode.stepping = self.run.mode.stepping, True
         try:
             yield
         finally:
-            self._stepping = before
+            self.run.mode.stepping = before
 
     @property
+    @in_turn
     def pending(self) -> list[Message]:
         """The messages that are waiting, next first."""
         return self.system.platform.pending()
@@ -317,10 +396,10 @@ class Actions(Explaining):
     @contextmanager
     def batch(self) -> Iterator[None]:
         """Inside, ratings are committed four times a second, not one by one."""
-        before, self.run.batching = self.run.batching, True
+        before, self.run.mode.batching = self.run.mode.batching, True
         try:
             yield
         finally:
-            self.run.batching = before
+            self.run.mode.batching = before
             if not self.run.closed:
                 self.run.commit()

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from inspect import signature
 from typing import Any
 
@@ -21,6 +22,7 @@ from ..methods.registry import method_named
 from ..storage.reader import Options
 from ..storage.repository import Repository
 from ..storage.tables import as_rating
+from .turns import in_turn
 
 MAX_LIST_LENGTH = 100_000
 
@@ -38,6 +40,8 @@ def checked_options(options: Mapping[str, Any]) -> Options:
 
 class Checks(ABC):
     """Each check returns what an event needs, or raises an InputError. None changes anything."""
+
+    _lock: AbstractContextManager[None] = nullcontext()
 
     @property
     @abstractmethod
@@ -58,6 +62,7 @@ class Checks(ABC):
     def settings(self) -> Settings:
         return self.system.platform.settings
 
+    @in_turn
     def agent(self, name: str) -> Any:
         """An agent, to look at: `trust@hotel`, `user:asha`. Changing it is not recorded."""
         return self.system.platform.agent(name)
@@ -82,7 +87,8 @@ class Checks(ABC):
 
     def _changed(self, changes: Mapping[str, Any]) -> Settings:
         settings = self.settings.changed(changes)
-        method_named(settings.method)
+        if settings.method != self.settings.method:
+            method_named(settings.method)
         rated = any(domain.ratings.version for domain in self.world.domains.values())
         if settings.scale != self.settings.scale and (rated or self._ratings_in_the_mail()):
             raise InputError(

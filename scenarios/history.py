@@ -6,6 +6,8 @@ import numpy as np
 
 from ..domains.clock import HOUR
 from ..domains.errors import InputError
+from ..domains.precedence import in_time_order
+from ..domains.world import spelt_as
 from ..storage.reader import Source
 from ..storage.tables import read_ratings
 from .checks import checked_options
@@ -29,8 +31,7 @@ def replay_ratings(
         raise InputError(f"known must be at least 0 and below 1, not {known}.")
     settings = sim.settings
     rows = read_ratings(ratings, settings.scale, settings.timezone, checked_options(options))
-    frame = rows.frame.assign(time=rows.frame["time"].ffill().bfill())
-    frame = frame.sort_values("time", kind="stable", ignore_index=True)
+    frame = in_time_order(spelt_as(rows.frame, sim.domains))
     cut = int(known * len(frame))
     for domain in frame["domain"].unique():
         sim.add_domain(domain)

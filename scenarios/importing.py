@@ -1,5 +1,6 @@
 """Bring tables into a world: which rows count, and what the user is told."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -8,13 +9,12 @@ import pandas as pd
 from xxhash import xxh3_128_hexdigest
 
 from ..domains.catalogue import Place
+from ..domains.clock import DAY
 from ..domains.errors import InputError, count
-from ..domains.world import World
-from ..storage import schema
+from ..domains.precedence import PAIR, not_yet_held, outdated
+from ..domains.world import World, spelt_as
 from ..storage.tables import Rows
 from .run import Run
-
-KEY = ["user", "domain", "item"]
 
 
 @dataclass
@@ -39,6 +39,10 @@ def check_domains(world: World, names: list[str]) -> None:
             raise InputError(f"The sub-domains {other!r} and {name!r} differ only in case.")
     if "main container" in spelling:
         raise InputError("The name 'main container' is kept for the platform.")
+
+
+def spelt_like(rows: Rows, domains: Iterable[str]) -> Rows:
+    return rows._replace(frame=spelt_as(rows.frame, domains))
 
 
 def _about(rows: Rows, of: str) -> dict[str, object]:
@@ -81,36 +85,53 @@ def _new(run: Run, rows: Rows, of: str, summary: ImportSummary) -> dict[str, obj
     return about
 
 
+def _without_forgotten(run: Run, frame: pd.DataFrame, noun: str, lines: list[str]) -> pd.DataFrame:
+    forgotten = frame["user"].isin(run.repository.forgotten())
+    if not forgotten.any():
+        return frame
+    rows = count(int(forgotten.sum()), noun)
+    lines.append(f"{rows} left out, by users who were forgotten and have not joined again.")
+    return frame[~forgotten]
+
+
+def _held(run: Run, of: str, frame: pd.DataFrame) -> pd.DataFrame:
+    known = run.system.world.users
+    return run.repository.held(of, [user for user in frame["user"].unique() if user in known])
+
+
+def _count_known(given: pd.DataFrame, taken: pd.DataFrame, noun: str) -> list[str]:
+    known = len(given) - len(taken)
+    return [f"{count(known, noun)} that the world already has left out."] if known else []
+
+
 def import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
     if not (about := _new(run, rows, "statements", summary)):
         return
-    weight = rows.frame["weight"]
+    notes = list(rows.notes)
+    frame = given = _without_forgotten(run, rows.frame, "statement", notes)
+    if len(held := _held(run, "statements", given)):
+        held = held.assign(time=np.nan, outdated=False)
+        frame = not_yet_held(given.assign(time=np.nan), held, ["user", "other"], ["weight"])
+    weight = frame["weight"]
     if len(weight):
-        run.happen("import", about, rows.frame)
+        run.happen("import", about | {"rows": len(frame)}, frame)
     trust, distrust = count(int((weight > 0).sum()), "statement"), (weight < 0).sum()
-    summary.lines += [f"Imported {trust} of trust, and {distrust:,} of distrust.", *rows.notes]
-
-
-def outdated(ratings: pd.DataFrame) -> np.ndarray:
-    """A mask of the rows that come after a rating of the same pair with a later time."""
-    mask = np.zeros(len(ratings), bool)
-    if ratings["time"].notna().any():
-        again = ratings.duplicated(KEY, keep=False).to_numpy()
-        repeats = ratings[again]
-        mask[again] = repeats["time"] < repeats.groupby(KEY, observed=True)["time"].cummax()
-    return mask
+    summary.lines.append(f"Imported {trust} of trust, and {distrust:,} of distrust.")
+    summary.lines += _count_known(given, frame, "statement") + notes
 
 
 def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
     if not (about := _new(run, rows, "ratings", summary)):
         return
-    frame, world = rows.frame, run.system.world
-    # Only a stored rating that is later than one of these can overrule it. NaN is NULL here.
-    later = run.repository.history(schema.ratings.c.time > float(frame["time"].min()))
-    both = pd.concat([later[[*KEY, "time"]], frame[[*KEY, "time"]]]) if len(later) else frame
+    world, notes = run.system.world, list(rows.notes)
+    given = _without_forgotten(run, rows.frame, "rating", notes)
+    if len(held := _held(run, "ratings", given)):
+        frame = not_yet_held(given, held, PAIR, ["rating", "tags"])
+    else:
+        frame = given.assign(outdated=outdated(given))
     before = world.size
     if len(frame):
-        run.happen("import", about, frame.assign(outdated=outdated(both)[len(later) :]))
+        run.happen("import", about | {"rows": len(frame)}, frame)
     summary.ratings, summary.users = len(frame), int(frame["user"].nunique())
     summary.repeats = len(frame) - (world.size - before)
     by = f"by {count(summary.users, 'user')}{_by_domain(frame)}"
@@ -118,7 +139,10 @@ def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
     if summary.repeats:
         repeats = count(summary.repeats, "repeat")
         summary.lines.append(f"{repeats} of a pair: the latest counts, and the history keeps all.")
-    summary.lines += rows.notes
+    platform = run.system.platform
+    if platform.settings.clock == "real" and (ahead := (frame["time"] > platform.now + DAY).sum()):
+        notes.append(f"{count(int(ahead), 'rating')} dated in the future.")
+    summary.lines += _count_known(given, frame, "rating") + notes
 
 
 def _by_domain(frame: pd.DataFrame) -> str:

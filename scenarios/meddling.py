@@ -15,6 +15,7 @@ from ..domains.names import as_id
 from ..domains.records import pack
 from .actions import Actions
 from .script import source_hash
+from .turns import in_turn
 
 
 class Meddling(Actions):
@@ -25,20 +26,24 @@ class Meddling(Actions):
             raise InputError(f"{name} is part of the platform, and cannot be suspended.")
         return name
 
+    @in_turn
     def suspend(self, name: str) -> None:
         """Take an agent or a whole sub-domain down. Its mail is lost, but ratings still count."""
         self._do("suspend", name=self._target(name))
 
+    @in_turn
     def resume(self, name: str) -> None:
         if name not in (suspended := self.system.platform.suspended):
             raise unknown("suspended agent or sub-domain", name, suspended)
         self._do("resume", name=name)
 
+    @in_turn
     def drop(self, **rule: Any) -> None:
         """Drop messages from now on. The rule may give `sender`, `receiver` and `kind` (with
         wildcards), a `probability`, and how many `times` it applies."""
         self._fault(None, rule)
 
+    @in_turn
     def delay(self, seconds: float, **rule: Any) -> None:
         """Delay the messages that match a rule, as for `drop`."""
         if not isinstance(seconds, Real) or not 0 <= float(seconds) < 1e9:
@@ -63,28 +68,33 @@ class Meddling(Actions):
         rule |= {"probability": float(probability), "times": None if times is None else int(times)}
         self._do("fault", **rule)
 
+    @in_turn
     def mend(self) -> None:
         """Stop dropping and delaying messages."""
         self._do("mend")
 
+    @in_turn
     def drop_next(self) -> None:
         """Drop the message that `step` would deliver."""
         self.system.platform.check_exposed()
         with self.paused():
             self._do("drop")
 
+    @in_turn
     def alter_next(self, content: Content) -> None:
         """Swap the content of the message that `step` would deliver."""
         self.system.platform.check_exposed()
         with self.paused():
             self._do("alter", content=pack(content))
 
+    @in_turn
     def send(
         self, receiver: str, content: Content, performative: str = INFORM, sender: str = "directory"
     ) -> None:
         """Inject a message. A reply goes to `sender`, and shows in the log."""
         self._do("inject", **self._injection(receiver, content, performative, sender))
 
+    @in_turn
     def add_agent(self, name: str, kind: type[Agent]) -> Any:
         """Start an agent: `guide` in the main container, or `guide@hotel` in a sub-domain's."""
         role, _, home = as_id(name, "agent").partition("@")
@@ -95,6 +105,7 @@ class Meddling(Actions):
         self._plug_in(name, kind, Agent)
         return self.agent(name)
 
+    @in_turn
     def replace_agent(self, name: str, kind: type[Agent]) -> None:
         """Put a subclass in place of one agent (`trust@hotel`) or of a whole role (`trust`)."""
         roles = {role: stock for role, stock in ROLES.items() if role != "repository"}

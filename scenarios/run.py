@@ -1,10 +1,11 @@
 """A system and its record, kept in step."""
 
 import math
+import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import pandas as pd
@@ -16,15 +17,26 @@ from ..agents.sniffer import log_row
 from ..agents.system import System
 from ..domains.errors import AgentWarning, InputError
 from ..domains.events import Event, summary
+from ..methods.registry import METHODS
 from ..storage import schema
 from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 from ..storage.saved import SavedList
 from ..storage.snapshots import SECONDS_APART, Snapshot, load_snapshot
+from .turns import Turns
 from .vetting import system_at, vetted
 
 _COMMIT_SECONDS = 0.25
 """Rows that need not be durable at once wait no longer than this in a busy run."""
+
+
+class Mode(threading.local):
+    """How one thread wants its changes handled. Another thread's rating is not its business."""
+
+    batching = False
+    """Ratings too wait for the next regular commit."""
+    stepping = False
+    """Actions only post their messages."""
 
 
 class Run:
@@ -39,8 +51,8 @@ class Run:
         self.repository, self.plugins = repository, plugins
         self.recording = repository.database.write
         self.logging = self.recording and repository.fact("start").get("log", True)
-        self.batching = False
-        """While True, ratings too wait for the next regular commit."""
+        self.lock = Turns(None if self.recording else self._let_go)
+        self.mode = Mode()
         self.overrides: dict[str, Any] = {}
         """A reader's own settings. No event holds them, so they are set again after `keep_up`."""
         self.outcomes: dict[int, Content] = {}
@@ -54,12 +66,13 @@ class Run:
     def system(self) -> System:
         if self.closed:
             raise InputError("This simulation is closed.")
-        if self._system is None:
-            self._attach(None)
-        assert self._system
-        return self._system
+        system = self._system
+        if system is None:
+            with self.lock:
+                system = self._system or self._attach(None)
+        return system
 
-    def _attach(self, system: System | None) -> None:
+    def _attach(self, system: System | None) -> System:
         """Take over a system, or rebuild it from the last snapshot and the events since."""
         repository = self.repository
         self._logged = max(
@@ -93,6 +106,11 @@ class Run:
             platform.delivered = max(platform.delivered, self._logged)
             conversations = repository.highest(schema.messages.c.conversation)
             platform.conversations = max(platform.conversations, conversations)
+        return system
+
+    def _let_go(self) -> None:
+        if not self.closed:
+            self.repository.database.let_go()
 
     def keep_up(self) -> bool:
         """Let a reader start afresh if a writer has added events. Returns whether it did."""
@@ -116,21 +134,36 @@ class Run:
         if self._busy:
             yield
             return
+        if self.repository.database.inherited:
+            raise InputError("A forked process has to open the world for itself.")
         self.system  # noqa: B018
         began, self._busy = time.monotonic(), True
         try:
+            if self._quiet:  # a query that was posted and cut short goes with its messages
+                self.repository.begin_change()
             yield
+            self._name_users()
             now = time.monotonic()
             self._work += now - began
             snapshot = self._work > self._spacing or (snapshot and self._on_disk)
-            urgent = durable and not self.batching
+            urgent = durable and not self.mode.batching
             if snapshot or urgent or now - self._committed > _COMMIT_SECONDS:
                 self.commit(snapshot)
         except BaseException:
-            self._forget()
+            self._undo()
             raise
         finally:
             self._busy = False
+
+    def _undo(self) -> None:
+        """Forget the change in hand. Earlier ones that still wait for a commit are stored."""
+        try:
+            if self.recording:
+                with suppress(InputError):  # a full disk must not hide the error that led here
+                    self.repository.undo_change()
+                    self.repository.commit()
+        finally:
+            self._forget()
 
     @property
     def _on_disk(self) -> bool:
@@ -138,6 +171,8 @@ class Run:
 
     def happen(self, kind: str, data: dict[str, Any], rows: pd.DataFrame | None = None) -> Event:
         """Record an event and apply it. Call it inside `change`."""
+        if kind != "retire":
+            self._retire_absent_methods()
         platform = self.system.platform
         event = Event(
             platform.last_event + 1, platform.delivered, platform.now, self._quiet, kind, data, rows
@@ -148,6 +183,13 @@ class Run:
         if kind == "settings":  # for readers of the file, who load no system
             self.repository.set_fact("settings", platform.settings.model_dump())
         return event
+
+    def _retire_absent_methods(self) -> None:
+        """Refreshes pass over a method whose script is not loaded, so a replay must do so too."""
+        for name in [name for name in self.system.platform.methods if name not in METHODS]:
+            quiet = self._quiet
+            self.happen("retire", {"method": name})
+            self._quiet = quiet
 
     def repeat(self, event: Event) -> None:
         """Let an event of another run happen at the same point in this one."""
@@ -191,13 +233,22 @@ class Run:
             )
             self.repository.add(schema.recommendations, saved.row())
 
+    def _name_users(self) -> None:
+        users = self.system.world.users.ids
+        for row in enumerate(users[self._named :], start=self._named):
+            self.repository.add(schema.users, row)
+        self._named = len(users)
+
     def commit(self, snapshot: bool = False) -> None:
+        with self.lock:
+            self._commit(snapshot)
+
+    def _commit(self, snapshot: bool) -> None:
         if not (self.recording or self.closed):
             return self.repository.discard()
         system, repository = self.system, self.repository
-        platform, users = system.platform, system.world.users.ids
-        for row in enumerate(users[self._named :], start=self._named):
-            repository.add(schema.users, row)
+        platform = system.platform
+        self._name_users()
         position, began = (platform.last_event, platform.delivered), time.monotonic()
         state = None
         try:
@@ -210,7 +261,7 @@ class Run:
         except BaseException:
             self._forget()
             raise
-        self._named, self._committed = len(users), time.monotonic()
+        self._committed = time.monotonic()
         if snapshot:
             self._work, self._saved_at = 0.0, position
             # 5% of the time. One slow moment, of the disk or the collector, must leave no long gap.
@@ -219,16 +270,22 @@ class Run:
         return None
 
     def close(self) -> None:
-        if self.closed:
+        if self.repository.database.inherited:  # the file and its lock are still the parent's
             return
-        try:
-            if self._system and self.recording and self._on_disk:
-                platform = self._system.platform
-                self.repository.set_fact("closed", time.time())
-                self.commit()  # first, so that it lasts even if the disk has no room for more
-                if self._saved_at != (platform.last_event, platform.delivered):
-                    self.commit(snapshot=True)
-        finally:
-            self._forget()
-            self.closed = True
-            self.repository.close()
+        with self.lock:
+            if self.closed:
+                return
+            try:
+                if self._system and self.recording and self._on_disk:
+                    self._save()
+            finally:
+                self._forget()
+                self.closed = True
+                self.repository.close()
+
+    def _save(self) -> None:
+        self.commit()  # first, so that it lasts even if the disk has no room for more
+        platform = self.system.platform
+        if self._saved_at != (platform.last_event, platform.delivered):
+            self._retire_absent_methods()
+            self.commit(snapshot=True)

@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ..agents.platform.agent import Agent
 from ..domains.errors import InputError, unknown
+from ..storage.locks import refuse_database
 
 BUNDLED = {
     path.stem.replace("_", "-"): path
@@ -28,6 +29,7 @@ def load_module(path: str | Path) -> ModuleType:
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no script {path}.")
+    refuse_database(path, "a script")
     module = ModuleType("script_" + re.sub(r"\W", "_", path.stem))
     module.__file__ = str(path.resolve())
     sys.modules[module.__name__] = module

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ..agents import DistrustAgent, TrustAgent
 from ..agents.platform.agent import Agent
 from ..agents.system import System
 from ..domains.events import Event
 from ..domains.settings import Settings
+from ..domains.sparse import Graph
 from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 from .checks import MAX_LIST_LENGTH
@@ -36,16 +38,18 @@ def _indices(array: Any, limit: int, least: int = 0, dimensions: int = 1) -> Non
 
 
 def _rows(packed: Stored, rows: int, columns: int) -> None:
-    count, index, value = packed["count"], packed["index"], packed["value"]
-    _indices(count, columns + 1)
+    filled, lengths, index = packed["filled"], packed["lengths"], packed["index"]
+    _require(0 <= packed["size"] <= rows, "there are more rows than users")
+    _indices(filled, packed["size"])
+    _indices(lengths, columns + 1)
     _indices(index, columns)
-    _require(len(count) <= rows, "there are more rows than users")
-    _require(index.shape == value.shape == (count.sum(),), "rows do not add up")
+    _require(filled.shape == lengths.shape and (np.diff(filled) > 0).all(), "rows do not add up")
+    _require(index.shape == packed["value"].shape == (lengths.sum(),), "rows do not add up")
 
 
 def _ratings(packed: Stored, users: int, items: int) -> None:
     _rows(packed, users, items)
-    starts = np.cumsum(packed["count"], dtype=np.int64)[:-1]
+    starts = np.cumsum(packed["lengths"], dtype=np.int64)[:-1]
     falls = np.flatnonzero(np.diff(packed["index"]) <= 0) + 1
     _require(np.isin(falls, starts).all(), "a row of ratings is out of order")
     _require(np.isfinite(packed["value"]).all(), "a rating is not a number")
@@ -84,7 +88,10 @@ def _model(model: Stored, users: int) -> None:
         "user_widths": (columns,),
     }
     fits = all(model[name].shape == shape for name, shape in shapes.items())
-    _require(fits and columns >= 2 + domains, "a model's arrays do not fit each other")
+    local, features = model["domain_biases"], len(model["user_slopes"])
+    fits &= local["slopes"].shape == local["guesses"].shape == (features, domains)
+    fits &= len(local["features"]) in (0, len(model["users"]))
+    _require(fits and columns >= 2, "a model's arrays do not fit each other")
     _rows(model["visits"], items, items)
 
 
@@ -103,7 +110,7 @@ def _similar(similar: Stored, users: int) -> None:
 
 _RULES: dict[str, Callable[[Stored, int], None]] = {
     "Packed": lambda part, _: _rows(part, _MOST_ITEMS, _MOST_ITEMS),
-    "Graph": lambda part, users: _rows(part, users, len(part["count"])),
+    "Graph": lambda part, users: _rows(part, users, part["size"]),
     "Weights": _weights,
     "Model": _model,
     "Lent": _lent,
@@ -130,20 +137,25 @@ def _vet(value: Any, users: int) -> None:
 
 
 def _vet_state(state: Stored) -> None:
-    world, raters = state["world"], {}
+    world = state["world"]
     users = len(set(world["users"]))
     _require(users == len(world["users"]), "a user is listed twice")
     _ratings(world["stated"], users, users)
-    for name, domain in world["domains"]:
+    for _, domain in world["domains"]:
         _ratings(domain["ratings"], users, len(set(domain["items"])))
-        raters[name] = len(domain["ratings"]["count"])
     _vet([state["platform"], state["agents"]], users)
     for name, memory in state["agents"].items():
-        for attribute, value in memory["parts"]:
+        for attribute, _ in memory["parts"]:
             _require(not hasattr(Agent, attribute), f"{name} is to hold {attribute!r}")
-            for part in _parts(value) if attribute in ("webs", "foes") else ():
-                if "count" in part:
-                    _rows(part, raters[name.partition("@")[2]], len(part["count"]))
+
+
+def _vet_graphs(agent: Agent) -> None:
+    if isinstance(agent, TrustAgent | DistrustAgent):
+        raters = agent.domain.ratings.packed().size
+        for graph in (agent.webs if isinstance(agent, TrustAgent) else agent.foes).values():
+            _require(
+                type(graph) is Graph and graph.size <= raters, "there are more rows than users"
+            )
 
 
 @well_formed()
@@ -160,6 +172,7 @@ def system_at(
     for name, memory in state["agents"].items():
         own = system.platform.agents[name].memory()
         _require(all(key in own for key, _ in memory["parts"]), f"{name} is to be rewired")
+        _vet_graphs(system.platform.agents[name])
     return system
 
 

@@ -18,34 +18,43 @@ from ..methods.bulk import Bulk
 from ..methods.registry import TDCDCARS, method_named
 from ..methods.similarity import domain_correlation
 from ..storage.explained import saved_list
+from ..storage.locks import refuse_database
 from ..storage.log import TOTALS, Log
 from ..storage.reader import Layout, Source
 from ..storage.saved import SavedList, saved_lists
 from ..storage.spreadsheet import write_csv
 from ..storage.tables import PAIRS, QUERIES, read_queries
 from .checks import Checks, checked_length, checked_options
+from .turns import in_turn
 
 
 class Views(Checks):
     """The part of `Simulation` that only reads. The debugger offers it too."""
 
     @property
+    @in_turn
     def now(self) -> datetime:
-        """The simulated time, in the world's zone."""
-        return local(self.system.platform.now, self.settings.timezone)
+        """The time on the world's clock, in its zone."""
+        return local(self._time(), self.settings.timezone)
+
+    def _time(self) -> int:
+        return self.system.platform.now
 
     @property
+    @in_turn
     def domains(self) -> list[str]:
         self._keep_up()
         return list(self.world.domains)
 
     @property
+    @in_turn
     def users(self) -> list[str]:
         """Everyone who has joined or was imported, and has not left."""
         self._keep_up()
         away = self.system.platform.directory.away
         return [user for user in self.world.users.ids if user not in away]
 
+    @in_turn
     def is_present(self, user: object) -> bool:
         self._keep_up()
         name = as_id(user, "user")
@@ -68,6 +77,7 @@ class Views(Checks):
             self.world.refuse_misspelt(domain)
         return rows
 
+    @in_turn
     def predict(
         self,
         pairs: Source,
@@ -86,6 +96,7 @@ class Views(Checks):
             pairs = rows.astype(str)
         return pairs.assign(prediction=prediction, covered=support > 0)
 
+    @in_turn
     def recommend_many(
         self,
         queries: Source,
@@ -103,20 +114,24 @@ class Views(Checks):
             rows, checked_length(n), lambda user: system.context_of(user).fixed(now), progress
         )
 
+    @in_turn
     def messages(self, **filters: Any) -> pd.DataFrame:
         """The log. Filters: conversation, user, agent, domain, performative, text, since, …"""
         return Log(self._record()).frame(**filters)
 
+    @in_turn
     def conversations(self, **filters: Any) -> pd.DataFrame:
         """A row for each conversation that holds a message which matches the filters."""
         log = Log(self._record())
         return log.dated(log.repository.frame(log.conversations(log.where(**filters))), "time")
 
+    @in_turn
     def message_totals(self, **filters: Any) -> pd.DataFrame:
         """How many of the matching messages each agent sent and received."""
         log = Log(self._record())
         return pd.DataFrame(log.totals(log.where(**filters)), columns=list(TOTALS))
 
+    @in_turn
     def neighbours(self, user: str, domain: str, method: str | None = None) -> pd.DataFrame:
         """Everyone who stands in some relation to the user, by falling final weight."""
         self._keep_up()
@@ -157,6 +172,7 @@ class Views(Checks):
         self._keep_up()
         return self.system.bulk(method_named(method) if method else TDCDCARS)
 
+    @in_turn
     def trust_edges(self, domain: str, method: str | None = None) -> pd.DataFrame:
         """Every user's web of trust and foes, as of the last refresh."""
         periodic = self._periodic(method).periodic[self.world.domain(domain).name]
@@ -174,11 +190,14 @@ class Views(Checks):
         ]
         return pd.concat(frames, ignore_index=True)
 
+    @in_turn
     def export_trust(self, target: str | Path | IO[str], method: str | None = None) -> None:
         """Write every sub-domain's `trust_edges`: as GraphML if the name ends so, or as CSV."""
         frames = [self.trust_edges(name, method).assign(domain=name) for name in self.domains]
         columns = ["domain", "user", "other", "relation", "weight"]
         edges = pd.concat(frames)[columns] if frames else pd.DataFrame(columns=columns)
+        if isinstance(target, str | Path):
+            refuse_database(target, "a file to overwrite")
         if isinstance(target, str | Path) and str(target).endswith(".graphml"):
             import networkx as nx
 
@@ -188,6 +207,7 @@ class Views(Checks):
         else:
             write_csv(edges, target)
 
+    @in_turn
     def reputation(self, method: str | None = None) -> pd.DataFrame:
         """Inter-domain trust, O(u) of eq. 7, as of the last refresh."""
         rows = [
@@ -199,11 +219,13 @@ class Views(Checks):
         ]
         return pd.DataFrame(sorted(rows), columns=["user", "inter_domain_trust"])
 
+    @in_turn
     def suspects(self) -> pd.DataFrame:
         """Every user with a `score` and a `reason`, worst first. From 0.5 they are flagged."""
         self._keep_up()
         return suspects(self.world, self.settings.scale)
 
+    @in_turn
     def domain_correlation(self) -> pd.DataFrame:
         """cor(t,s) of eq. 2 as of the last refresh: a row for each target and source."""
         held = {name: p.correlations for name, p in self._periodic(None).periodic.items()}
@@ -212,16 +234,19 @@ class Views(Checks):
         rows = [(t, s, held[t].get(s)) for t in sorted(held) for s in sorted(held)]
         return pd.DataFrame(rows, columns=["target", "source", "cor"]).astype({"cor": float})
 
+    @in_turn
     def ratings(self) -> pd.DataFrame:
         """The ratings that count now, in the form that `import_ratings` reads."""
         record = self._record()
         return Log(record).dated(record.current_ratings(), "time")
 
+    @in_turn
     def history(self) -> pd.DataFrame:
         """Every rating and retraction (a rating of NaN), in order of arrival."""
         record = self._record()
         return Log(record).dated(record.history(), "time")
 
+    @in_turn
     def items(self, domain: str) -> pd.DataFrame:
         """A sub-domain's items, with what the catalogue knows and their number of ratings."""
         self._keep_up()
@@ -233,6 +258,7 @@ class Views(Checks):
         frame = frame.astype(dict.fromkeys(("latitude", "longitude", "cost"), float))
         return frame.assign(ratings=found.ratings.by_item.count[at])
 
+    @in_turn
     def saved_lists(self, user: str | None = None, domain: str | None = None) -> pd.DataFrame:
         """Every saved list, a row an item. `current` is False once anything has changed since."""
         record, zone = self._record(), self.settings.timezone
@@ -251,6 +277,7 @@ class Views(Checks):
         timeless = not saved.answer.context.at or saved.time == self.system.platform.now
         return saved.revision == self.world.revision and timeless and not saved.answer.missing
 
+    @in_turn
     def saved(self, conversation: int) -> Answer:
         """The answer of a past conversation, as it was given."""
         return saved_list(self._record(), conversation).answer

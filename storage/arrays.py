@@ -4,6 +4,7 @@ import json
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,19 @@ def to_json(value: Any, keep: Callable[[np.ndarray], str] = _inline) -> str:
 
 
 def from_json(text: str, fetch: Callable[[str], bytes] = b64decode) -> Any:
-    def array(part: dict[str, Any]) -> Any:
+    """The inverse of `to_json`. An array that the text names many times is made only once."""
+
+    @cache
+    def array(key: str, dtype: str, *shape: int) -> np.ndarray:
+        if np.dtype(dtype).kind not in "biuf":
+            raise ValueError(f"an array holds {dtype}")
+        return np.frombuffer(fetch(key), dtype).reshape(shape).copy()
+
+    def value(part: dict[str, Any]) -> Any:
         if "$array" not in part:
             return part
         dtype, shape = part["as"]
-        if np.dtype(dtype).kind not in "biuf":
-            raise ValueError(f"an array holds {dtype}")
-        return np.frombuffer(fetch(part["$array"]), dtype).reshape(shape).copy()
+        return array(part["$array"], dtype, *shape)
 
     with well_formed():
-        return json.loads(text, object_hook=array) if '"$array"' in text else json.loads(text)
+        return json.loads(text, object_hook=value) if '"$array"' in text else json.loads(text)

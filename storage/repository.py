@@ -25,6 +25,8 @@ Row = tuple[Any, ...]
 _IMPORTS = {"ratings": schema.ratings, "items": schema.catalogue, "statements": schema.statements}
 _RATED = "user", "domain", "item", "rating", "tags"
 _AT_ONCE = 50
+_MOST_CELLS = 300_000
+"""Beyond this many, a table's waiting cells go to SQLite, though they are not yet committed."""
 
 
 @cache
@@ -56,9 +58,10 @@ class Repository:
         self._waiting: defaultdict[Table, list[Any]] = defaultdict(list)
         """Rows laid end to end, which leaves the garbage collector nothing to visit."""
         self._imports: list[Event] = []
+        self._before_change: dict[Table, int] = {}
+        """How many of the waiting cells belong to earlier changes, which are whole."""
+        self._spilled = False
         try:
-            self._latest_rating: int = self.fact("latest rating") or 0
-            self._latest_committed = self._latest_rating
             self._empty = self.fact("start") is None
         except BaseException:
             self.close()
@@ -84,7 +87,39 @@ class Repository:
     # Writing
 
     def add(self, table: Table, row: Row) -> None:
-        self._waiting[table] += row
+        cells = self._waiting[table]
+        cells += row
+        if len(cells) > _MOST_CELLS:
+            self._spill()
+
+    def begin_change(self) -> None:
+        """Mark the point that `undo_change` goes back to. A commit moves it forward."""
+        if self._spilled or self._imports:
+            self.commit()
+        self._before_change = {table: len(cells) for table, cells in self._waiting.items()}
+
+    def undo_change(self) -> None:
+        """Drop the rows of the change in hand, and keep those of earlier ones."""
+        for table, cells in self._waiting.items():
+            del cells[self._before_change.get(table, 0) :]
+        self._imports.clear()
+        if self._spilled and self.database.driver.in_transaction:
+            self.database.connection.exec_driver_sql("ROLLBACK TO change")
+
+    def _spill(self) -> None:
+        """Write the waiting rows inside the open transaction, to save a long change's memory."""
+        connection = self.database.connection
+        if not self.database.write:
+            return self.discard()
+        if not self._spilled:
+            for table, size in self._before_change.items():
+                _insert(connection, table, self._waiting[table][:size])
+                del self._waiting[table][:size]
+            self._before_change, self._spilled = {}, True
+            connection.exec_driver_sql("SAVEPOINT change")
+        for table, cells in self._waiting.items():
+            _insert(connection, table, cells)
+        return self._waiting.clear()
 
     def set_fact(self, name: str, value: Any) -> None:
         self.add(schema.facts, (name, json.dumps(value)))
@@ -94,17 +129,13 @@ class Repository:
         self.add(schema.events, (*event[:5], to_json(event.data), summary))
         if event.kind == "rate":
             user, domain, item, rating, tags = (event.data[name] for name in _RATED)
-            # Never earlier than an imported time, or a later import could wrongly overrule it.
-            time = max(event.time, self._latest_rating)
-            self.add(schema.ratings, (None, event.id, user, domain, item, rating, time, tags, 0))
+            row = None, event.id, user, domain, item, rating, event.time, tags, 0
+            self.add(schema.ratings, row)
         elif event.kind == "state":
             row = None, event.id, event.data["user"], event.data["other"], event.data["weight"]
             self.add(schema.statements, row)
         elif event.rows is not None:
             self._imports.append(event)
-            if "time" in event.rows and (latest := event.rows["time"].max()) > self._latest_rating:
-                self._latest_rating = int(latest)
-                self.set_fact("latest rating", self._latest_rating)
 
     def commit(self, snapshot: Snapshot | None = None, seconds: float = 0) -> None:
         try:
@@ -117,14 +148,13 @@ class Repository:
                         _insert(connection, table, cells)
                 if snapshot:
                     save_snapshot(connection, snapshot, seconds)
-            self._latest_committed = self._latest_rating
         finally:
             self.discard()
 
     def discard(self) -> None:
         self._waiting.clear()
         self._imports.clear()
-        self._latest_rating = self._latest_committed
+        self._before_change, self._spilled = {}, False
 
     # Reading
 
@@ -182,6 +212,31 @@ class Repository:
         )
         numbers = {name: pd.to_numeric(frame[name]).astype(float) for name in ("rating", "time")}
         return frame.assign(**numbers, outdated=frame["outdated"].astype(bool))
+
+    def held(self, of: str, users: Sequence[str]) -> "pd.DataFrame":
+        """Some users' stored `ratings` or `statements`. A `live` one did not come by an import."""
+        table = _IMPORTS[of]
+        named = func.json_each(json.dumps(list(users))).table_valued("value")
+        theirs = table.c.user.in_(select(named.c.value))
+        if table is schema.ratings:
+            rows = self.history(theirs)
+        else:
+            rows = self.frame(select(table).where(theirs).order_by(table.c.id))
+        imports = [event.id for event in self.events(kinds=["import"])]
+        return rows.assign(live=~rows["event"].isin(imports))
+
+    def forgotten(self) -> set[str]:
+        """The users who left with `forget`, and have not joined again."""
+        events = schema.events.c
+        forgot = events.kind == "leave", func.json_extract(events.data, "$.forget") == 1
+        first = self.execute(select(func.min(events.id)).where(*forgot)).scalar()
+        users: set[str] = set()
+        for event in self.events(first - 1, ["leave", "join"]) if first else ():
+            if event.kind == "join":
+                users.discard(event.data["user"])
+            elif event.data.get("forget"):
+                users.add(event.data["user"])
+        return users
 
     def current_ratings(self) -> "pd.DataFrame":
         history = self.history().query("not outdated")

@@ -30,9 +30,9 @@ def handles(kind: type[Content]) -> Callable[[F], F]:
 
 
 def usual_periods(tickers: F) -> F:
-    """Promise that a `tickers` method names only `refresh_hours` and `fit_hours`.
+    """Promise that a `tickers` method names only work left undone, at the settings' periods.
 
-    The clock then need not ask it on every small move.
+    The clock then need not ask it on every small move, and backs off if the work keeps failing.
     """
     tickers.__dict__["usual"] = True
     return tickers
@@ -198,9 +198,9 @@ class Agent(mesa.Agent):
         """The agent's state, as it is."""
         return dict(list(vars(self).items())[self._fixed :])
 
-    def state(self) -> Any:
+    def state(self, seen: dict[int, Any] | None = None) -> Any:
         try:
-            return pack(self.memory())
+            return pack(self.memory(), seen=seen)
         except InputError:
             for name, value in self.memory().items():
                 try:
@@ -209,5 +209,5 @@ class Agent(mesa.Agent):
                     raise InputError(f"{self.name} holds {name}. {error}") from None
             raise
 
-    def restore(self, state: Any) -> None:
-        vars(self).update(unpack(state))
+    def restore(self, state: Any, seen: dict[int, Any] | None = None) -> None:
+        vars(self).update(unpack(state, seen=seen))

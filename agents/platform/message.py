@@ -1,8 +1,11 @@
 """FIPA-style messages, and the contents that the platform itself sends."""
 
+import traceback
+from bdb import BdbQuit
 from dataclasses import dataclass
 from typing import Any, NamedTuple, dataclass_transform
 
+from ...domains.errors import is_interrupt
 from ...domains.records import record
 
 REQUEST, QUERY, INFORM, FAILURE = "request", "query", "inform", "failure"
@@ -54,6 +57,16 @@ class Delivery(NamedTuple):
 class Failure(Content):
     reason: str
     traceback: str = ""
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        """An exception as a message. Ctrl-C and pdb's `quit` are no failures, and are raised."""
+        if isinstance(error, BdbQuit):
+            raise error
+        if is_interrupt(error):
+            raise KeyboardInterrupt from None
+        reason = f"{type(error).__name__}: {error}"
+        return cls(reason, "".join(traceback.format_exception(error)))
 
     def sentence(self, shown: dict[str, Any]) -> str:
         return f"Failed: {self.reason}"

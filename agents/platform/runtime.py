@@ -1,14 +1,12 @@
 """The platform: it delivers one message at a time, and moves the clock when there is none."""
 
-import traceback
-from bdb import BdbQuit
 from bisect import insort
 from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ...domains.clock import HOUR
-from ...domains.errors import InputError, is_interrupt, unknown
+from ...domains.errors import InputError, unknown
 from ...domains.records import pack, unpack
 from ...domains.settings import Settings
 from ...domains.world import Domain, World
@@ -25,8 +23,10 @@ _new = tuple.__new__  # a NamedTuple's own constructor takes three times as long
 MAIN = "main container"
 _SAVED = (
     "now", "origin", "horizon", "delivered", "conversations", "last_event", "methods",
-    "deadlines", "delayed", "suspended", "faults", "doomed",
+    "deadlines", "delayed", "suspended", "faults", "doomed", "attempts",
 )  # fmt: skip
+BACKOFF = 24
+"""Periodic work that has failed twice waits this many times longer for each further try."""
 
 
 def _period(hours: float) -> int:
@@ -53,6 +53,8 @@ class Platform:
         self.faults: list[Fault] = []
         self.doomed = False
         """Whether the next message is to be dropped."""
+        self.attempts: dict[tuple[str, str], int] = {}
+        """How often each agent's behaviour was called for since anything last changed."""
         self.sniffer: Callable[[Delivery], None] | None = None
         self.outcomes: Callable[[Content], None] = lambda outcome: None
         """Hears what a user agent has to tell its user."""
@@ -144,13 +146,8 @@ class Platform:
             self._event, self._user = message.event, message.user
             try:
                 agent.receive(delivery)
-            except BdbQuit:
-                raise
             except Exception as error:
-                if is_interrupt(error):
-                    raise KeyboardInterrupt from None
-                reason = f"{type(error).__name__}: {error}"
-                agent.reply(Failure(reason, traceback.format_exc()), FAILURE)
+                agent.reply(Failure.of(error), FAILURE)
 
     def protects(self, message: Message) -> bool:
         """Ratings, registrations and timers always arrive."""
@@ -184,11 +181,21 @@ class Platform:
         usual = self.settings.refresh_hours, self.settings.fit_hours
         soon = until is None or min(self._next_tick(_period(hours)) for hours in usual) <= until
         return [
-            (agent, behaviour, _period(hours))
+            (agent, behaviour, _period(hours) * self._backoff(agent, behaviour))
             for _, agent in sorted(self._ticking.items())
             if (soon or not hasattr(agent.tickers, "usual")) and not self._down(agent)
             for behaviour, hours in agent.tickers().items()
         ]
+
+    def _backoff(self, agent: Agent, behaviour: str) -> int:
+        return BACKOFF ** max(self.attempts.get((agent.name, behaviour), 0) - 1, 0)
+
+    def set_clock(self, time: int) -> None:
+        """Move the clock without anything falling due. Whoever waits keeps the time left."""
+        shift = time - self.now
+        self.now = self.horizon = time
+        self.deadlines = {wait: deadline + shift for wait, deadline in self.deadlines.items()}
+        self.delayed = [(due + shift, message) for due, message in self.delayed]
 
     def tick(self, tickers: list[tuple[Agent, str, int]]) -> None:
         """Each behaviour gets a conversation of its own."""
@@ -197,6 +204,9 @@ class Platform:
             self.begin()
             for agent in (agent for agent, due, _ in tickers if due == behaviour):
                 self.post(REQUEST, "clock", agent.name, Tick(behaviour))
+                if hasattr(agent.tickers, "usual"):
+                    key = agent.name, behaviour
+                    self.attempts[key] = self.attempts.get(key, 0) + 1
 
     def wake(self) -> bool:
         """Make sure that there is mail, moving the clock on as far as needed and allowed."""
@@ -230,6 +240,11 @@ class Platform:
     def origin_of_post(self) -> tuple[int | None, int, str | None]:
         """The cause, event and user that a message posted now would carry."""
         return self._cause, self._event, self._user
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no mail is waiting, and nobody waits for a reply."""
+        return not (self._turns or self.deadlines)
 
     def pending(self) -> list[Message]:
         """The mail that is waiting, in the order in which it will be delivered."""

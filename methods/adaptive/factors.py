@@ -1,9 +1,9 @@
 """Biases and taste factors, fitted by mean-field variational Bayes.
 
 A rating, in standard deviations from its sub-domain's mean, is the product of a user's vector and
-an item's. Their columns are: the item's bias, the user's bias, the user's bias in each sub-domain,
-and the factors. Every entry has a prior that depends on who rated what, so that a place or a user
-with few ratings starts from those with a like company. The priors' widths are learned too.
+an item's, plus the user's bias in that sub-domain. The vectors' columns are the item's bias, the
+user's bias and the factors. Every entry has a prior that depends on who rated what, so that a place
+or a user with few ratings starts from those with a like company. The priors' widths are learned.
 """
 
 from dataclasses import replace
@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...domains.matrix import Packed, Rows
+from ...domains.sparse import Packed, Rows
 from ..compiled import kernel
+from .domain_biases import DomainBiases, DomainBiasFit
+from .priors import learn_slopes, learn_width, share_told
 
-ITEM_BIAS, USER_BIAS, DOMAIN_BIAS = 0, 1, 2
+ITEM_BIAS, USER_BIAS, FACTORS = 0, 1, 2
 COMPANY = 16
 """The length of the vector that sums up who rated an item, or what a user rated."""
 WIDTHS = 0.15, 0.08, 0.02, 0.07
@@ -23,7 +25,8 @@ WIDTHS = 0.15, 0.08, 0.02, 0.07
 DOUBT = 0.5
 """The share of the other side's variance that counts. With all of it, weak factors die out."""
 NOISE = 0.72
-_RIDGE = 40.0
+_FEW_DOMAINS = 12
+"""With more, the items' features are held as a sparse matrix."""
 
 
 class Ratings(NamedTuple):
@@ -49,12 +52,12 @@ class Ratings(NamedTuple):
         return np.bincount(self.item, minlength=len(self.domain))
 
     def by_user(self) -> Packed:
-        return Packed(self.per_user.astype(np.int32), self.item, self.value)
+        return Packed.of(self.per_user, self.item, self.value)
 
     def by_item(self) -> tuple[Packed, np.ndarray]:
         """Each item's raters, without their ratings, and where to find those."""
         columns = self.matrix(np.arange(len(self.user), dtype=np.int32)).tocsc()
-        return Packed(np.diff(columns.indptr), columns.indices, np.empty(0)), columns.data
+        return Packed.of(np.diff(columns.indptr), columns.indices, np.empty(0)), columns.data
 
     def matrix(self, values: np.ndarray) -> sparse.csr_array:
         return replace(self.by_user(), value=values).matrix(len(self.domain))
@@ -81,6 +84,9 @@ class Side(NamedTuple):
 class Factors(NamedTuple):
     users: Side
     items: Side
+    domain_biases: DomainBiases
+    squares: np.ndarray
+    """For each user, the sum of the squares of what the fit leaves of their ratings."""
     company: np.ndarray
     """(items, COMPANY): the sum over a user's items gives that user's company."""
     noise: float
@@ -120,13 +126,14 @@ def user_features(company: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _sweep(
-    rows: Rows, places: np.ndarray, errors: np.ndarray, own: Side, other: Side, noise: float
-) -> None:
-    """Update each entry of one side in turn, and the errors with it.
+    rows: Rows, places: np.ndarray, errors: np.ndarray, own: Side, other: Side, noise: float,
+    first_column: int, columns: int,
+) -> None:  # fmt: skip
+    """Update one side's entries in turn, from `first_column` up to `columns`, and the errors too.
 
     `places` finds each entry's error, or is empty if they are in the same order.
     """
-    columns, longest = len(own.width), 0
+    longest = 0
     for count in rows.count:
         longest = max(longest, count)
     theirs, left, doubt = np.empty((columns, longest)), np.empty(longest), np.empty(columns)
@@ -136,10 +143,10 @@ def _sweep(
         for at in range(count):
             partner = rows.index[first + at]
             left[at] = errors[places[first + at] if len(places) else first + at]
-            for column in range(columns):
+            for column in range(first_column, columns):
                 theirs[column, at] = other.mean[partner, column]
                 doubt[column] += other.variance[partner, column]
-        for column in range(columns):
+        for column in range(first_column, columns):
             if own.width[column] > 0:
                 values = theirs[column]
                 pull, size = _dot(left, values, count), _dot(values, values, count)
@@ -182,65 +189,71 @@ def _unsure(rows: Rows, users: Side, items: Side) -> float:
     return total
 
 
-def _learn_priors(side: Side, features: np.ndarray, groups: list[slice], biases: int) -> None:
+def _learn_priors(side: Side, features: Any, groups: list[slice]) -> None:
     """Regress each group of columns on the features. What is left sizes the biases' priors."""
     for group in groups:
-        told = np.clip(1 - side.variance[:, group] / side.width[group], 0, 1)
+        told = share_told(side.variance[:, group], side.width[group])
         strayed = side.mean[:, group] - side.prior[:, group]
-        normal = (features * told.mean(axis=1)[:, None]).T @ features + _RIDGE * np.eye(
-            features.shape[1]
-        )
-        side.slopes[:, group] = np.linalg.solve(
-            normal, features.T @ (strayed + told * side.prior[:, group])
-        )
+        pulls = features.T @ (strayed + told * side.prior[:, group])
+        side.slopes[:, group] = learn_slopes(features, told.mean(axis=1), pulls)
         side.prior[:, group] = features @ side.slopes[:, group]
-        if group.stop <= biases:
-            width = ((strayed**2).sum() + 5 * side.width[group].mean()) / (told.sum() + 5)
-            side.width[group] = max(width, 1e-3)
+        if group.stop <= FACTORS:
+            side.width[group] = learn_width(side.width[group].mean(), strayed, told)
+
+
+def _new_side(features: Any, widths: list[float], k: int) -> Side:
+    rows, inputs = features.shape
+    mean, variance, prior = np.zeros((3, rows, FACTORS + k))
+    slopes = np.zeros((inputs, FACTORS + k))
+    return Side(mean, variance, prior, np.array(widths + [0.0] * k), slopes)
+
+
+def _item_features(ratings: Ratings, company_features: np.ndarray) -> Any:
+    """The sub-domain, the item's fame in it, the square of that, and the item's company."""
+    fame, items = company_features[:, 1:2], len(ratings.domain)
+    home: Any = sparse.csr_array(
+        (np.ones(items), ratings.domain, np.arange(items + 1)), shape=(items, ratings.domains)
+    )
+    parts = [home, home * fame, fame**2 / 3, company_features[:, 2:]]
+    features: Any = sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+    return features.toarray() if ratings.domains <= _FEW_DOMAINS else features
 
 
 def fit_factors(ratings: Ratings, k: int) -> Factors:
     """`ratings.value` is standardised. With k = 0 there are only biases, and no company."""
     size, per_user, per_item = len(ratings.value), ratings.per_user, ratings.per_item
     company, of_users, of_items = _company(ratings, COMPANY if k else 0)
-    home, fame = np.eye(ratings.domains)[ratings.domain], of_items[:, 1:2]
-    of_items = np.hstack([home, home * fame, fame**2 / 3, of_items[:, 2:]])
-    biases = DOMAIN_BIAS + ratings.domains
-
-    def side(features: np.ndarray, width: list[float]) -> Side:
-        mean, variance, prior = np.zeros((3, len(features), biases + k))
-        return Side(
-            mean,
-            variance,
-            prior,
-            np.array(width + [0.0] * k),
-            np.zeros((features.shape[1], biases + k)),
-        )
-
-    own_domains = WIDTHS[2] * (ratings.domains > 1)
-    users = side(of_users, [0, WIDTHS[1], *[own_domains] * ratings.domains])
-    places = side(of_items, [WIDTHS[0], *[0.0] * (biases - 1)])
+    of_items = _item_features(ratings, of_items)
+    users = _new_side(of_users, [0, WIDTHS[1]], k)
+    places = _new_side(of_items, [WIDTHS[0], 0], k)
     users.mean[:, ITEM_BIAS] = places.mean[:, USER_BIAS] = 1
-    places.mean[:, DOMAIN_BIAS:biases] = home
-    by_user, (by_item, order) = ratings.by_user(), ratings.by_item()
-    user_groups = [slice(USER_BIAS, DOMAIN_BIAS)]
+    local = None
     if ratings.domains > 1:
-        user_groups.append(slice(DOMAIN_BIAS, biases))
-    item_groups, errors, noise = [slice(ITEM_BIAS, USER_BIAS)], ratings.value.copy(), NOISE
+        homes = ratings.domain[ratings.item]
+        local = DomainBiasFit(ratings.user, homes, ratings.domains, of_users, WIDTHS[2])
+    by_user, (by_item, order) = ratings.by_user().rows, ratings.by_item()
+    user_groups, item_groups = [slice(USER_BIAS, FACTORS)], [slice(ITEM_BIAS, USER_BIAS)]
+    errors, noise, columns = ratings.value.copy(), NOISE, FACTORS + k
     for sweep in range(14 if k else 6):
         if k and sweep == 2:  # the factors start from what the biases leave
             start = leading_directions(ratings.scaled(errors, per_user + 20.0, per_item + 20), k, 1)
-            places.mean[:, biases:] = 0.3 * start / np.sqrt(per_item @ start**2 / size + 1e-12)
-            users.width[biases:] = places.width[biases:] = WIDTHS[3]
+            places.mean[:, FACTORS:] = 0.3 * start / np.sqrt(per_item @ start**2 / size + 1e-12)
+            users.width[FACTORS:] = places.width[FACTORS:] = WIDTHS[3]
             for groups in (user_groups, item_groups):
-                groups.append(slice(biases, biases + k))
-        _sweep(by_user.rows, order[:0], errors, users, places, noise)
-        _learn_priors(users, of_users, user_groups, biases)
-        _sweep(by_item.rows, order, errors, places, users, noise)
-        _learn_priors(places, of_items, item_groups, biases)
-        unsure = _unsure(by_user.rows, users, places)
+                groups.append(slice(FACTORS, columns))
+        _sweep(by_user, order[:0], errors, users, places, noise, 0, FACTORS)
+        if local:
+            local.sweep(errors, noise)
+        if k:
+            _sweep(by_user, order[:0], errors, users, places, noise, FACTORS, columns)
+        _learn_priors(users, of_users, user_groups)
+        _sweep(by_item.rows, order, errors, places, users, noise, 0, columns)
+        _learn_priors(places, of_items, item_groups)
+        unsure = _unsure(by_user, users, places) + (local.unsure if local else 0)
         noise = float(errors @ errors + unsure + 20 * NOISE) / (size + 20)
-    return Factors(users, places, company, float(noise))
+    biases = local.result() if local else DomainBiases.none(of_users.shape[1], ratings.domains)
+    squares = np.bincount(ratings.user, errors**2, ratings.users)
+    return Factors(users, places, biases, squares, company, float(noise))
 
 
 def _company(ratings: Ratings, length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -257,14 +270,3 @@ def _company(ratings: Ratings, length: int) -> tuple[np.ndarray, np.ndarray, np.
     kept = visits @ company
     of_items = user_features(visits.T @ (kept / (per_user[:, None] + 3)), np.maximum(per_item, 1))
     return company, user_features(kept, per_user), of_items
-
-
-@kernel
-def squared_errors(by_user: Rows, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """For each user, the sum of the squares of what the vectors leave of their ratings."""
-    squares = np.zeros(len(by_user.start))
-    for user in range(len(squares)):
-        for at in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
-            fitted = _dot(users[user], items[by_user.index[at]], users.shape[1])
-            squares[user] += (by_user.value[at] - fitted) ** 2
-    return squares

@@ -6,21 +6,14 @@ from itertools import pairwise
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...domains.matrix import Packed, RatingMatrix, last_of_each
+from ...domains.matrix import RatingMatrix, last_of_each
 from ...domains.names import Names
 from ...domains.settings import Settings
+from ...domains.sparse import Packed
 from ..best import order_of
 from ..predict import vote_by_item
 from ..weights import Weights
-from .factors import (
-    DOMAIN_BIAS,
-    ITEM_BIAS,
-    USER_BIAS,
-    Factors,
-    Ratings,
-    fit_factors,
-    squared_errors,
-)
+from .factors import FACTORS, ITEM_BIAS, USER_BIAS, Factors, Ratings, fit_factors
 from .model import FIRST_BLEND, UNFITTED, Lent, Model
 from .neighbours import DAMPING, alike, leanings
 from .profile import reach
@@ -94,7 +87,8 @@ class _Fit:
         k, blend, errors = (
             self.tuned() if len(ratings.value) >= LEAST_TO_TUNE else (0, FIRST_BLEND, {})
         )
-        users, items, company, noise = factors = fit_factors(ratings, k)
+        factors = fit_factors(ratings, k)
+        users, items = factors.users, factors.items
         links = fit_visits(ratings)
         rows, at = links.rows.entries(self.item_row)
         number = np.zeros(len(ratings.domain), np.int32)
@@ -113,7 +107,7 @@ class _Fit:
             first=tuple(self.first.tolist()),
             means=tuple(self.means.tolist()),
             spread=self.spread,
-            noise=noise,
+            noise=factors.noise,
             item_width=float(items.width[ITEM_BIAS]),
             user_widths=users.width,
             user_slopes=users.slopes,
@@ -122,10 +116,11 @@ class _Fit:
             item_doubt=items.variance[self.item_row],
             item_prior=prior[self.item_row],
             new_item_prior=tuple(new.tolist()),
-            company=company[self.item_row],
+            company=factors.company[self.item_row],
+            domain_biases=factors.domain_biases.renumbered(self.user_row),
             blend=blend,
-            visits=Packed(
-                np.bincount(rows, minlength=len(self.item_row)).astype(np.int32),
+            visits=Packed.of(
+                np.bincount(rows, minlength=len(self.item_row)),
                 number[links.index[at]],
                 links.value[at],
             ),
@@ -174,13 +169,14 @@ class _Fit:
 
     def effects(self, factors: Factors) -> dict[str, dict[str, float]]:
         """What each tag adds: the damped mean of what the model leaves of its ratings."""
-        found, (users, items, _, noise) = {}, factors
+        found, users, items, noise = {}, factors.users, factors.items, factors.noise
         for at, (name, part) in enumerate(self.lent.items()):
             user, item, _, tag = part.tagged.astype(np.int32).T
             keep = self.flagged[name].find(user.copy()) < 0
             user, tag = self.user_row[user[keep]], tag[keep]
             item = self.item_row[self.first[at] + item[keep]]
-            fitted = self.spread * (users.mean[user] * items.mean[item]).sum(axis=1)
+            local = factors.domain_biases.in_domain(at, len(users.mean))[user]
+            fitted = self.spread * ((users.mean[user] * items.mean[item]).sum(axis=1) + local)
             left = part.tagged[keep, 2] - self.means[at] - fitted
             # The biases have soaked up this share of each rating's own surprise.
             doubt = users.variance[user, USER_BIAS] + items.variance[item, ITEM_BIAS]
@@ -208,10 +204,12 @@ def _rows(used: np.ndarray, rank: np.ndarray, kind: np.ndarray | int = 0) -> np.
 
 def _parts(factors: Factors, train: Ratings, test: Ratings, votes: np.ndarray) -> np.ndarray:
     users, items = factors.users.mean, factors.items.mean
-    squares = squared_errors(train.by_user().rows, users, items)
-    products, biases = users[test.user] * items[test.item], DOMAIN_BIAS + train.domains
-    generosity, taste = products[:, USER_BIAS:biases].sum(axis=1), products[:, biases:].sum(axis=1)
-    reaches = reach(squares, train.per_user, factors.noise)[test.user]
+    products, homes = users[test.user] * items[test.item], train.domain[test.item]
+    generosity, taste = products[:, USER_BIAS].copy(), products[:, FACTORS:].sum(axis=1)
+    for domain in range(train.domains):
+        local, here = factors.domain_biases.in_domain(domain, train.users), homes == domain
+        generosity[here] += local[test.user[here]]
+    reaches = reach(factors.squares, train.per_user, factors.noise)[test.user]
     return blend_parts(products[:, ITEM_BIAS].copy(), generosity, taste, votes, reaches)
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...domains.matrix import Packed
 from ...domains.records import record
+from ...domains.sparse import Packed
 from ...domains.world import Domain
-from .factors import NOISE, WIDTHS
+from .domain_biases import DomainBiases
+from .factors import FACTORS, NOISE, WIDTHS
 
 PARTS = (
     "item bias",
@@ -36,11 +37,15 @@ class Lent:
     item_rank: np.ndarray
     tags: tuple[str, ...]
     tagged: np.ndarray
-    """(n, 4): the user, item, rating and tag of each tag on each rating in the history."""
+    """(n, 4): the user, item, rating and tag of each tag in `Domain.tagged`."""
 
     @classmethod
     def of(cls, domain: Domain) -> "Lent":
-        cells = [(*row[:3], tag) for row in domain.tagged for tag in row[3].split(";")]
+        cells = [
+            (user, item, rating, tag)
+            for (user, item, tags), rating in domain.tagged.items()
+            for tag in tags.split(";")
+        ]
         tags = {tag: at for at, tag in enumerate(sorted({cell[3] for cell in cells}))}
         tagged = np.array([(*cell[:3], tags[cell[3]]) for cell in cells], float).reshape(-1, 4)
         ratings = domain.ratings
@@ -70,6 +75,7 @@ class Model:
     item_prior: np.ndarray = field(default_factory=lambda: np.zeros(0))
     new_item_prior: tuple[float, ...] = ()
     company: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
+    domain_biases: DomainBiases = field(default_factory=lambda: DomainBiases.none(2, 0))
     blend: np.ndarray = field(default_factory=lambda: FIRST_BLEND * (np.arange(len(PARTS)) < 4))
     visits: Packed = field(default_factory=Packed.empty)
     effects: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -79,7 +85,7 @@ class Model:
 
     @property
     def factors(self) -> int:
-        return self.items.shape[1] - 2 - len(self.domains)
+        return self.items.shape[1] - FACTORS
 
     def span(self, domain: str) -> tuple[int, int, int]:
         """A sub-domain's position, first item and number of items; (-1, 0, 0) if it is new."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ...domains.matrix import RatingMatrix, Rows
+from ...domains.matrix import RatingMatrix
 from ...domains.settings import Settings
+from ...domains.sparse import Rows
 from ...domains.world import Domain
 from ..compiled import kernel
 from ..overlap import COUNT, Overlap, add_pearson

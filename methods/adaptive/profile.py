@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...domains.matrix import Rows
 from ...domains.settings import Settings
+from ...domains.sparse import Rows
 from ...domains.world import Domain
 from ..compiled import kernel
 from ..neighbourhood import Evidence
 from ..weights import Weights
-from .factors import DOMAIN_BIAS, DOUBT, ITEM_BIAS, USER_BIAS, user_features
+from .factors import DOUBT, FACTORS, ITEM_BIAS, USER_BIAS, user_features
 from .model import UNFITTED, Model
 
 
@@ -22,15 +22,16 @@ class Items:
         self.position, self.first, self.known = model.span(domain.name)
         self.say = np.ones(int(flagged.users.max(initial=-1)) + 1, bool)
         self.say[flagged.users] = False
+        self.local = model.domain_biases.in_domain(self.position, len(model.users))
         self.bias, self.raters = np.zeros(0), np.zeros(0, np.int64)
 
     @classmethod
     def of(cls, evidence: Evidence, settings: Settings) -> "Items":
         domain, flagged = evidence.domain, evidence.direct_distrust
         model = evidence.model or UNFITTED
-        held = domain.cache.get(cls)
+        held = domain.ratings.cache.get(cls)
         if held is None or held.model is not model or held.flagged is not flagged:
-            domain.cache[cls] = held = cls(domain, model, flagged)
+            domain.ratings.cache[cls] = held = cls(domain, model, flagged)
         if (
             held.version != domain.ratings.version
             or len(held.bias) != len(domain.items)
@@ -54,7 +55,7 @@ class Items:
         span = slice(self.first, self.first + self.known)
         self.bias[items], self.raters[items] = _item_biases(
             items, ratings.by_item, self.say, model.users, model.items[span],
-            model.item_prior[span], DOMAIN_BIAS + self.position, self.new, self.mean, self.spread,
+            model.item_prior[span], self.local, self.new, self.mean, self.spread,
             model.noise / model.item_width,
         )  # fmt: skip
         self.version = ratings.version
@@ -63,7 +64,7 @@ class Items:
 @kernel
 def _item_biases(
     items: np.ndarray, by_item: Rows, say: np.ndarray, users: np.ndarray, vectors: np.ndarray,
-    priors: np.ndarray, home: int, new: float, mean: float, spread: float, damping: float,
+    priors: np.ndarray, local: np.ndarray, new: float, mean: float, spread: float, damping: float,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     biases, raters = np.empty(len(items)), np.zeros(len(items), np.int64)
     for slot, item in enumerate(items):
@@ -74,11 +75,10 @@ def _item_biases(
                 continue
             total += (by_item.value[at] - mean) / spread
             raters[slot] += 1
-            if user < len(users) and item < len(vectors):
-                for column in range(USER_BIAS, users.shape[1]):
+            if user < len(users):
+                total -= users[user, USER_BIAS] + local[user]
+                for column in range(FACTORS, users.shape[1] if item < len(vectors) else 0):
                     total -= users[user, column] * vectors[item, column]
-            elif user < len(users):
-                total -= users[user, USER_BIAS] + (users[user, home] if home >= DOMAIN_BIAS else 0)
         biases[slot] = total / (raters[slot] + damping)
     return biases, raters
 
@@ -91,31 +91,53 @@ def reach(squares: Any, count: Any, noise: float) -> Any:
 
 @kernel
 def _fold_in(
-    rows: np.ndarray, homes: np.ndarray, left: np.ndarray, items: np.ndarray, doubt: np.ndarray,
-    company: np.ndarray, slopes: np.ndarray, widths: np.ndarray, noise: float,
-) -> tuple[np.ndarray, float]:  # fmt: skip
-    """A user's vector and reach. `left` is each rating less its item's bias. Row -1 is new."""
-    columns, kept = len(widths), np.zeros((1, company.shape[1]))
-    normal, pull, x = np.zeros((columns, columns)), np.zeros(columns), np.zeros(columns)
-    extra, squares = np.zeros(columns), 0.0
-    for at in range(len(rows)):
-        for column in range(USER_BIAS, columns):
-            if rows[at] >= 0:
-                x[column] = items[rows[at], column]
-                extra[column] += DOUBT * doubt[rows[at], column]
-            else:
-                x[column] = column == USER_BIAS or column == DOMAIN_BIAS + homes[at]
-        for column in range(kept.shape[1] if rows[at] >= 0 else 0):
-            kept[0, column] += company[rows[at], column]
+    rows: np.ndarray, homes: np.ndarray, left: np.ndarray, target: int,
+    items: np.ndarray, doubt: np.ndarray, company: np.ndarray,
+    slopes: np.ndarray, user_widths: np.ndarray, domain_slopes: np.ndarray, domain_width: float,
+    noise: float,
+) -> tuple[float, np.ndarray, float]:  # fmt: skip
+    """A user's generosity in the target sub-domain, their tastes, and their reach.
+
+    `left` is each rating less its item's bias. A row, home or target of -1 is new since the fit.
+    The unknowns are the two biases, then one for each sub-domain in play, and then the factors.
+    """
+    column_of = np.zeros(domain_slopes.shape[1] + 1, np.int64)  # the last entry takes -1
+    column_of[target] = 1
+    for home in homes:
+        column_of[home] = 1
+    first_factor = FACTORS
+    for domain in range(len(column_of) - 1):
+        if column_of[domain]:
+            column_of[domain] = first_factor
+            first_factor += 1
+    column_of[-1] = ITEM_BIAS  # which is no unknown on the user's side
+    shift = first_factor - FACTORS
+    columns, kept = len(user_widths) + shift, np.zeros((1, company.shape[1]))
+    normal, pull = np.zeros((columns, columns)), np.zeros(columns)
+    extra, squares, x = np.zeros(columns), 0.0, np.zeros(columns)
+    for at, row in enumerate(rows):
+        for column in range(columns):
+            x[column] = column == USER_BIAS or FACTORS <= column == column_of[homes[at]]
+        for column in range(first_factor, columns if row >= 0 else 0):
+            x[column] = items[row, column - shift]
+            extra[column] += DOUBT * doubt[row, column - shift]
+        for column in range(kept.shape[1] if row >= 0 else 0):
+            kept[0, column] += company[row, column]
         squares += left[at] ** 2
         for column in range(USER_BIAS, columns):
             pull[column] += x[column] * left[at]
             for other in range(columns):
                 normal[column, other] += x[column] * x[other]
-    features, prior = user_features(kept, np.full(1, len(rows), np.int64))[0], np.zeros(columns)
-    for column in range(columns):
+    features = user_features(kept, np.full(1, len(rows), np.int64))[0]
+    prior, widths = np.zeros(columns), np.full(columns, domain_width)
+    for fitted in range(len(user_widths)):
+        column = fitted + shift if fitted >= FACTORS else fitted
+        widths[column] = user_widths[fitted]
         for feature in range(len(features)):
-            prior[column] += features[feature] * slopes[feature, column]
+            prior[column] += features[feature] * slopes[feature, fitted]
+    for domain in range(len(column_of) - 1):
+        for feature in range(len(features) if column_of[domain] else 0):
+            prior[column_of[domain]] += features[feature] * domain_slopes[feature, domain]
     own = prior.copy()
     for _ in range(25):  # Gauss-Seidel, on a system of a dozen unknowns
         for column in range(columns):
@@ -130,7 +152,8 @@ def _fold_in(
         squares -= 2 * own[column] * pull[column]
         for other in range(columns):
             squares += own[column] * normal[column, other] * own[other]
-    return own, reach(max(squares, 0.0), len(rows), noise)
+    generosity = own[USER_BIAS] + (own[column_of[target]] if target >= 0 else 0.0)
+    return generosity, own[first_factor:], reach(max(squares, 0.0), len(rows), noise)
 
 
 class Profile(NamedTuple):
@@ -171,16 +194,17 @@ def profile(evidence: Evidence, settings: Settings) -> Profile:
     here = items.bias, items.first, items.known, items.mean, spread, items.new
     rows, left = _placed(*domain.ratings.by_user.row(evidence.user), *here)
     homes = np.full(len(rows), items.position)
-    for name, (rated, ratings) in sorted(evidence.rated.items()):
+    for name in sorted(name for name, (rated, _) in evidence.rated.items() if len(rated)):
         at, first, known = model.span(name)
-        if name != domain.name and at >= 0 and len(rated):  # with the items' biases as fitted
+        if name != domain.name and at >= 0:  # with the items' biases as fitted
             mean, new = model.means[at], model.new_item_prior[at]
             biases = model.items[first : first + known, ITEM_BIAS]
-            more = _placed(rated, ratings, biases, first, known, mean, spread, new)
+            more = _placed(*evidence.rated[name], biases, first, known, mean, spread, new)
             rows, left = np.concatenate((rows, more[0])), np.concatenate((left, more[1]))
-            homes = np.concatenate((homes, np.full(len(rated), at)))
-    fitted = model.items, model.item_doubt, model.company, model.user_slopes, model.user_widths
-    vector, scatter = _fold_in(rows, homes, left, *fitted, model.noise)
-    local = vector[DOMAIN_BIAS + items.position] if items.position >= 0 else 0
-    tastes = vector[DOMAIN_BIAS + len(model.domains) :]
-    return Profile(items, float(vector[USER_BIAS] + local), tastes, scatter, rows)
+            homes = np.concatenate((homes, np.full(len(more[0]), at)))
+    local = model.domain_biases
+    generosity, tastes, scatter = _fold_in(
+        rows, homes, left, items.position, model.items, model.item_doubt, model.company,
+        model.user_slopes, model.user_widths, local.slopes, local.width, model.noise,
+    )  # fmt: skip
+    return Profile(items, generosity, tastes, scatter, rows)

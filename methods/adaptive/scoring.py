@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...domains.matrix import Rows
 from ...domains.settings import Settings
+from ...domains.sparse import Rows
 from ...domains.terms import CONTRIBUTION, Terms
 from ..compiled import kernel
 from ..neighbourhood import Evidence, Neighbourhood, Source

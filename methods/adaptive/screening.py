@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ...domains.matrix import Rows
 from ...domains.records import record
 from ...domains.scale import Scale
+from ...domains.sparse import Rows
 from ...domains.world import Domain
 from ..compiled import kernel
 from ..weights import NOBODY, Weights

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...domains.matrix import Rows
 from ...domains.scale import Scale
+from ...domains.sparse import Rows
 from ...domains.world import Domain, World
 from ..best import best, key_of
 from ..compiled import kernel
@@ -46,7 +46,7 @@ def company_kept(domain: Domain, scale: Scale) -> np.ndarray:
     lockstep = _lockstep(matrix.by_user, matrix.by_item, scale.lo, scale.hi)
     tainted = np.bincount(ratings.index, lockstep[ratings.owner] * extreme, len(domain.items))
     tainted = tainted / (matrix.by_item.count + 2)
-    totals = np.bincount(ratings.owner, tainted[ratings.index] * extreme, len(ratings.count))
+    totals = np.bincount(ratings.owner, tainted[ratings.index] * extreme, ratings.size)
     return totals / (ratings.count + 1)
 
 

@@ -6,7 +6,7 @@ This is EASE (Steck, 2019): a ridge regression of each popular item on all the o
 import numpy as np
 from scipy.linalg import lapack
 
-from ...domains.matrix import Packed, Rows
+from ...domains.sparse import Packed, Rows
 from ..compiled import kernel
 from .factors import Ratings
 
@@ -25,7 +25,7 @@ def fit_visits(ratings: Ratings) -> Packed:
     head = np.sort(head[counts[head] >= 3]).astype(np.int32)
     sizes, targets, values = np.zeros(len(counts), np.int32), [head[:0]], [np.empty(0)]
     if len(head) < 2:
-        return Packed(sizes, targets[0], values[0])
+        return Packed.of(sizes, targets[0], values[0])
     place = np.full(len(counts), len(head), np.uint16)  # one more column takes all other items
     place[head] = np.arange(len(head))
     columns = 2 * place[ratings.item] + (ratings.value >= 0)
@@ -44,7 +44,7 @@ def fit_visits(ratings: Ratings) -> Packed:
         sizes[head[rows]] = kept.sum(axis=1)
         targets.append(head[kept.nonzero()[1]])
         values.append(weights[kept])
-    return Packed(sizes, np.concatenate(targets), np.concatenate(values))
+    return Packed.of(sizes, np.concatenate(targets), np.concatenate(values))
 
 
 @kernel

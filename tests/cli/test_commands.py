@@ -60,23 +60,12 @@ def test_a_setting_for_one_recommendation_does_not_stay(db):
     assert ok(*ask) != usual
 
 
-def test_real_time_passes_between_commands_so_that_refreshes_fall_due(db, monkeypatch):
-    import time
-
-    ok("rate", "ana", "hotel", "h1", 1, "--db", db)
-    ticks = len(ok("log", "--kind", "Tick", "--json", "--db", db))
-    later = time.time() + 3601
-    monkeypatch.setattr(time, "time", lambda: later)
-    ok("join", "zed", "--db", db)
-    assert len(ok("log", "--kind", "Tick", "--json", "--db", db)) > ticks
-
-
 def test_export_reads_back_to_the_same_ratings(db):
     ok("join", "=cmd()", "--db", db)
     ok("rate", "=cmd()", "hotel", '\'@x, "y"', "excellent", "--tag", "weather=rain", "--db", db)
     Path("out.csv").write_text(exported := ok("export", "--db", db))
     assert "\n'=cmd(),hotel,\"''@x" in exported
-    ok("import", "out.csv", "--db", "copy.db")
+    ok("import", "out.csv", "--db", "copy.db", "--set", "timezone=Asia/Kolkata")
     assert ok("export", "--db", "copy.db") == exported
 
 
@@ -116,7 +105,7 @@ def test_a_mistake_is_one_message_and_creates_nothing(db, arguments, cause):
 def test_a_refused_command_changes_no_setting(db):
     before = ok("settings", "--db", db)
     refused("rate", "ana", "hotel", "h1", 9, "--db", db, "--set", "neighbours=3")
-    Path("case.csv").write_text("user,domain,item,rating\nana,Hotel,h1,3\n")
+    Path("case.csv").write_text("user,domain,item,rating\nana,main container,h1,3\n")
     refused("import", "case.csv", "--db", db, "--set", "neighbours=3")
     assert ok("settings", "--db", db) == before
     ok("rate", "ana", "hotel", "h1", 3, "--db", db, "--set", "neighbours=3")

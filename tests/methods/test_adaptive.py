@@ -97,6 +97,7 @@ def test_the_fit_has_its_own_period_and_the_last_one_serves_during_an_outage():
         return [sim.agent(f"correlation@{domain}").models["adaptive"].ratings for domain in "de"]
 
     size = fitted()[0]
+    sim.configure(fit_change=0)
     sim.rate("1", "d", "new", 5)
     sim.advance(hours=23)
     assert fitted() == [size, size]

@@ -11,8 +11,8 @@ from helpers import EXAMPLE, world
 from hypothesis import given
 from hypothesis import strategies as st
 from tourtrust.domains.context import Context
-from tourtrust.domains.matrix import Packed
 from tourtrust.domains.records import pack
+from tourtrust.domains.sparse import Packed
 from tourtrust.domains.world import World
 from tourtrust.methods.best import best, in_order, order_of
 from tourtrust.methods.overlap import Overlap
@@ -181,7 +181,7 @@ def test_an_items_voters_are_its_best_raters_among_very_many_neighbours(raters):
     rng = np.random.default_rng(raters)
     weight, rank = rng.choice([0, 0.5, 0.9], 60_000), rng.permutation(60_000)
     users = np.sort(rng.choice(60_000, raters, replace=False)).astype(np.int32)
-    by_item = Packed(np.array([raters], np.int32), users, np.ones(raters)).rows
+    by_item = Packed.of(np.array([raters], np.int32), users, np.ones(raters)).rows
     order, found = order_of(weight, rank), np.empty(5, np.int64)
     size = voters(0, weight, order, by_item, ballot_box(order), found)
     expected = sorted(users[weight[users] > 0], key=lambda user: (-weight[user], rank[user]))

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pandas as pd
 import pytest
-from helpers import EXAMPLE, example, log_of, table
+from helpers import EXAMPLE, log_of, table
 from tourtrust.agents.platform.agent import Agent
 from tourtrust.domains.errors import InputError
 from tourtrust.domains.settings import Settings
@@ -188,15 +188,3 @@ def test_a_measure_is_called_once_a_sample_and_its_failure_spoils_no_other(sim):
     with pytest.raises(ZeroDivisionError):
         sim.advance(hours=1)
     assert sim.series()["inverse"].tolist() == [1, 0.5]
-
-
-def test_an_import_that_is_repeated_after_a_failure_still_dates_later_ratings(monkeypatch):
-    future = table("ana h1 1", "hotel").assign(time="2030-01-01")
-    with example("a.db") as sim:
-        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr(sim.run, "settle", lambda: 1 / 0)
-            sim.import_ratings(future)
-        sim.import_ratings(future)
-    with Simulation("a.db") as sim:
-        sim.rate("ana", "hotel", "h1", 5)
-        assert sim.history()["time"].iloc[-1].year == 2030

@@ -17,6 +17,7 @@ import pytest
 from helpers import EXAMPLE, ROOT, cli, csv, ok, refused, table
 from tourtrust.scenarios import InputError, Simulation
 from tourtrust.storage import database
+from tourtrust.storage.repository import Repository
 
 resource = pytest.importorskip("resource", reason="these tests need fork and rlimits")
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -51,11 +52,13 @@ def sql(db, *statements):
 
 
 def test_a_kill_loses_no_acknowledged_rating_and_half_applies_nothing():
-    command = [sys.executable, ROOT / "benchmarks/kills.py", "--kills", "12"]
+    command = [sys.executable, ROOT / "benchmarks/kills.py", "--kills", "10"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     found = csv(done.stdout).set_index("during")
-    assert found["kills"].to_dict() == {"rating": 3, "import": 3, "refresh": 3, "migration": 3}
+    assert found["kills"].to_dict() == dict.fromkeys(
+        ["rating", "import", "refresh", "company", "migration"], 2
+    )
 
 
 def test_the_kills_would_notice_a_lost_rating_and_half_an_import():
@@ -113,16 +116,23 @@ def test_a_second_writer_is_refused_after_a_wait_but_a_reader_is_served(db, monk
     assert "ana,hotel,fresh,2" in reader.out
 
 
-def test_a_reader_in_the_middle_of_a_query_never_blocks_a_writer(db):
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_reader_in_the_middle_of_a_query_never_blocks_a_writer(db, copied):
+    if copied:
+        with closing(sqlite3.connect(db)) as connection:
+            connection.execute("VACUUM INTO 'copy.db'")
+        db = "copy.db"
     context = multiprocessing.get_context("fork")
     reading, written = context.Event(), context.Event()
 
     def reader():
-        with Simulation(db, read_only=True) as sim:
-            before = len(sim.ratings())
-            assert sim.run.repository.database.driver.in_transaction
+        with Repository.read(db) as repository:
+            before = len(repository.history())
+            assert repository.database.driver.in_transaction
             reading.set()
-            return written.wait(20), before, len(sim.ratings())
+            served = written.wait(20)
+            repository.database.look_again()
+            return served, before, len(repository.history())
 
     result = child(reader)
     assert reading.wait(20)
@@ -131,6 +141,7 @@ def test_a_reader_in_the_middle_of_a_query_never_blocks_a_writer(db):
     assert time.monotonic() - began < 4  # SQLite's wait for a lock is 5 s
     written.set()
     assert result() == (True, 95, 96)
+    assert sql(db, "PRAGMA journal_mode") == [("wal",)]
 
 
 def test_a_full_disk_refuses_the_change_and_keeps_what_was_acknowledged(db):

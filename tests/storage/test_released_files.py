@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, ok
+from helpers import ROOT, ok, table
+from tourtrust.inspector import Debugger
 from tourtrust.scenarios import Simulation
 from tourtrust.storage import schema
 
@@ -40,3 +41,49 @@ def test_a_released_file_opens_whole(file):
         sim.rate("ana", "hotel", "h2", 3)
         sim.advance(days=2)
         assert sim.messages(failures=True).empty
+
+
+def unpacked(name):
+    folder = ROOT / "tests/cases/databases/0.1.0"
+    for file in folder.glob(f"{name}.db*.gz"):
+        Path(file.stem).write_bytes(gzip.decompress(file.read_bytes()))
+    return f"{name}.db", json.loads(gzip.decompress((folder / f"{name}.json.gz").read_bytes()))
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+@pytest.mark.parametrize("name", ["board", "crashed", "midway"])
+def test_a_world_of_0_1_0_keeps_its_history_log_lists_and_model(name, read_only):
+    db, expected = unpacked(name)
+    with Simulation(db, settings={"clock": "simulated"}, read_only=read_only) as sim:
+        assert sim.history().to_csv(index=False) == expected["history"]
+        assert sim.messages()["hash"].tolist()[: len(expected["hashes"])] == expected["hashes"]
+        lists = sim.saved_lists()[["conversation", "user", "domain", "item", "prediction"]]
+        assert lists.to_numpy().tolist() == expected["lists"]
+        for conversation, user, domain, item, prediction in expected["lists"][::5]:
+            why = sim.explain(user, domain, item, conversation=conversation)
+            assert why.to_frame()["contribution"].sum() == pytest.approx(prediction)
+        for method, rows in expected["predictions"].items():
+            found = [sim.estimate(*row[:3], method, row[3])[0] for row in rows]
+            assert found == pytest.approx([row[4] for row in rows], abs=1e-9)
+        assert sim.agent("correlation@hotel").models["adaptive"].factors > 0
+        if not read_only:
+            sim.rate("u3", "sight", "p5", 1)
+            sim.advance(days=2)
+            assert len(sim.recommend("u3", "sight")) == 10
+            assert sim.messages(failures=True).empty
+
+
+@pytest.mark.parametrize("name", ["board", "crashed", "midway"])
+def test_a_world_of_0_1_0_replays_message_by_message(name):
+    db, expected = unpacked(name)
+    with Debugger(db) as debugger:
+        for _ in expected["hashes"]:
+            debugger.step()
+        assert debugger.seq == len(expected["hashes"]) + 1
+
+
+def test_a_world_that_0_1_0_kept_by_commands_is_real_and_still_forgets():
+    board, crashed = unpacked("board")[0], unpacked("crashed")[0]
+    with Simulation(board) as sim, Simulation(crashed) as other:
+        assert (sim.settings.clock, other.settings.clock) == ("real", "simulated")
+        assert sim.import_ratings(table("u9 p0 5, u8 p0 5", "hotel")).ratings == 1

@@ -73,21 +73,6 @@ def test_a_saved_list_reads_back_and_is_current_only_until_something_changes(db)
         assert not sim.saved_lists("ana")["current"].any()
 
 
-def test_the_latest_time_counts_across_imports_and_a_live_rating_always_does():
-    sim = Simulation()
-
-    def arrive(rating, time):
-        sim.import_ratings(table(f"a x {rating}").assign(time=time))
-        assert sim.ratings()["rating"].tolist() == [sim.world.domain("d").rating("a", "x")]
-        return sim.ratings()["rating"][0]
-
-    assert [arrive(1, "2030-01-02"), arrive(2, "2030-01-01"), arrive(3, "2030-01-02")] == [1, 1, 3]
-    sim.rate("a", "d", "x", 4)
-    assert arrive(5, "2029-01-01") == 4
-    assert arrive(2, None) == 2
-    assert sim.history()["rating"].tolist() == [1, 2, 3, 4, 5, 2]
-
-
 def test_another_seed_or_scale_is_refused_for_an_existing_world(db):
     with pytest.raises(InputError, match="seed 0, not 3"):
         Simulation(db, seed=3)

@@ -28,7 +28,8 @@ def hotel(state):
 
 
 def trust(state, attribute):
-    return part(part(state["agents"]["trust@hotel"], attribute), "paper")
+    """The first sub-domain's agent holds what the others only refer to."""
+    return part(part(state["agents"]["trust@restaurant"], attribute), "paper")
 
 
 def waiting(state):
@@ -41,13 +42,13 @@ def hold(state, attribute):
 
 def widen(graph):
     """To users who exist, but have no row in this sub-domain."""
-    graph["count"] = np.append(graph["count"], np.zeros(15 - len(graph["count"]), np.int32))
+    graph["size"] = 15
 
 
 EDITS = {
     "item": (lambda s: hotel(s)["index"].fill(10**9), "out of range"),
     "negative": (lambda s: hotel(s)["index"].fill(-1), "out of range"),
-    "count": (lambda s: hotel(s)["count"].fill(3), "do not add up"),
+    "count": (lambda s: hotel(s)["lengths"].fill(3), "do not add up"),
     "repeated": (lambda s: hotel(s)["index"].fill(0), "out of order"),
     "nan": (lambda s: hotel(s)["value"].fill(np.nan), "not a number"),
     "floats": (lambda s: hotel(s).update(index=hotel(s)["index"] * 1.0), "not integers"),
