@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .hours import is_open
+from .timetables import Position, Timetables
 
 EARTH_RADIUS_KM = 6371.0088
 
@@ -22,14 +22,18 @@ class Place(NamedTuple):
     tags: str = ""
     """Separated by semicolons."""
 
+    @property
+    def position(self) -> Position | None:
+        if self.latitude is None or self.longitude is None:
+            return None
+        return self.latitude, self.longitude
+
 
 class _Columns(NamedTuple):
     listed: np.ndarray
     latitude: np.ndarray
     longitude: np.ndarray
     cost: np.ndarray
-    timetable: np.ndarray
-    timetables: list[str]
 
 
 class Catalogue:
@@ -39,30 +43,28 @@ class Catalogue:
         self.places: dict[int, Place] = {}
         self._size = 0
         self._columns: _Columns | None = None
+        self._timetables: Timetables | None = None
 
     def update(self, places: Iterable[tuple[int, Place]]) -> None:
         self.places.update(places)
-        self._columns = None
+        self._columns = self._timetables = None
 
     def reach(self, items: int) -> None:
         if items > self._size:
-            self._size, self._columns = items, None
+            self._size = items
+            self._columns = self._timetables = None
 
     @property
     def columns(self) -> _Columns:
         if self._columns is None:
             at, places = list(self.places), self.places.values()
-            listed, timetable = np.zeros(self._size, bool), np.zeros(self._size, np.intp)
+            listed = np.zeros(self._size, bool)
             numbers = np.full((3, self._size), np.nan)
-            timetables = {"": 0}
             listed[at] = True
-            timetable[at] = [timetables.setdefault(p.hours, len(timetables)) for p in places]
             facts = np.array([(p.latitude, p.longitude, p.cost) for p in places], float)
             numbers[:, at] = facts.reshape(-1, 3).T
             latitude, longitude = np.radians(numbers[:2])
-            self._columns = _Columns(
-                listed, latitude, longitude, numbers[2], timetable, list(timetables)
-            )
+            self._columns = _Columns(listed, latitude, longitude, numbers[2])
         return self._columns
 
     def distance_km(self, items: np.ndarray, near: tuple[float, float]) -> np.ndarray:
@@ -74,6 +76,14 @@ class Catalogue:
         return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord, 1))
 
     def open_at(self, items: np.ndarray, at: datetime) -> np.ndarray:
-        """1 for open and 0 for closed."""
-        states = np.array([is_open(osm, at) for osm in self.columns.timetables], float)
-        return states[self.columns.timetable[items]]
+        """1 for open and 0 for closed.
+
+        Args:
+            items: Item numbers.
+            at: With no zone, the wall-clock time at each place. With one, an instant, which is
+                read in each place's own zone, or as it is given if the place has no position.
+        """
+        if self._timetables is None:
+            hours = {item: (p.hours, p.position) for item, p in self.places.items() if p.hours}
+            self._timetables = Timetables(self._size, hours)
+        return self._timetables.open_at(items, at)
