@@ -1,70 +1,84 @@
-"""Opening hours, in OpenStreetMap's syntax or as plain ranges such as `9am-5.30pm`."""
+"""Opening hours as users write them, in OpenStreetMap's syntax or in a plain form."""
 
 import re
 from datetime import datetime
 from functools import lru_cache
 
-from opening_hours import OpeningHours, State, validate
+from opening_hours import validate
 
-_TIME = r"(\d{1,2})(?:[:.](\d\d))?(?:\s*([ap])\.?m\.?)?"
-_RANGE = re.compile(rf"(?<![\d:\[]){_TIME}\s*(?:-|–|—|to)\s*{_TIME}(?![\d:])", re.IGNORECASE)
-_DAY = re.compile(
-    r"\b(mo|tu|we|th|fr|sa|su)(?:n|es?|d|dnes|u|urs?|i|t|tur)?(?:days?)?\b", re.IGNORECASE
-)
-_DAYS = r"(?:Mo|Tu|We|Th|Fr|Sa|Su)(?:\s*[-,]\s*(?:Mo|Tu|We|Th|Fr|Sa|Su))*"
-_WORDS = {
-    r"(12\s*)?\bnoon\b": "12pm",
-    r"(12\s*)?\bmidnight\b": "12am",
-    r"^open\s+|\b(daily|every day)\b:?": "",
-    r"\b24\s*(hours|hrs|h)\b": "00:00-24:00",
-}
+from .hours_clock import Span, clock_in_use, read_range, read_time
+from .hours_parser import rules_of
+from .hours_schedule import osm_text
+from .hours_tokens import tidy
+from .timetables import COMMENT, library_state
 
+_RANGE = r"(\d?\d:\d\d) ?- ?(\d?\d:\d\d)"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_SELECTOR_END = rf"\b(?:mo|tu|we|th|fr|sa|su|ph|sh|easter|{_MONTH}(?: ?\d\d?(?:-\d\d?)?)?)|\]"
 
-def _clock_range(match: re.Match[str]) -> str:
-    first, first_minute, first_half, last, last_minute, last_half = match.groups()
+# The library accepts these, and reads them as no writer means them.
+_SPACED_LIST = re.compile(rf"({COMMENT})|({_SELECTOR_END}) ?, ", re.IGNORECASE)
+"""`Sa, Su 10:00-14:00` would be two rules, the first of them open all Saturday."""
+_TIMES_AS_YEARS = re.compile(r"(?:^|[;,]) ?(?:\d\d(?:00|15|30|45)-?){2}(?![^;]*(?::|sun|off))")
+"""`1900-2300` would be open for four centuries."""
+_TIMES_AS_DATES = re.compile(rf"(?:^|[;,]) ?{_MONTH} (?:1?\d|2[0-4]) ?- ?(?:1?\d|2[0-4]) ?(?:;|$)")
+"""`Jun 10-18` would be open day and night for nine days."""
+_CANCELLING_TIMES = re.compile(rf"; ?(?:{_RANGE},? ?)+(?:;|$)")
+"""In `10:00-14:00; 18:00-22:00`, the second range would cancel all that stands before it."""
 
-    def hour(text: str, half: str | None) -> int:
-        if half and int(text) > 12:
-            raise ValueError("has am or pm with an hour above 12")
-        return int(text) % 12 + 12 * (half.lower() == "p") if half else int(text)
-
-    opens, closes = hour(first, first_half), hour(last, last_half)
-    if last_half and not first_half and opens <= 12:  # 6-11pm, but 11-3pm
-        same_half = hour(first, last_half)
-        opens = same_half if same_half <= closes else (same_half + 12) % 24
-    elif not last_half and 0 < closes < opens <= 12 and not last.startswith("0"):
-        raise ValueError("could end in the afternoon or at night; add am or pm")  # 9-5
-    return f"{opens:02}:{first_minute or '00'}-{closes:02}:{last_minute or '00'}"
+_ANY_TIME = datetime(2025, 1, 6, 12)
 
 
-def to_osm(text: str) -> str:
-    """The hours in OpenStreetMap's syntax. Raises ValueError if they cannot be read."""
-    osm = text.strip().rstrip(";")
-    for words, meaning in _WORDS.items():
-        osm = re.sub(words, meaning, osm, flags=re.IGNORECASE).strip()
-    # A range of days of the month (Dec 24-26) looks like a plain range of hours.
-    if not re.search(r"\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|week)\b", osm):
-        osm = _RANGE.sub(_clock_range, osm)
-    osm = _DAY.sub(lambda day: day[1].title(), osm)
-    osm = re.sub(rf"({_DAYS})\s*(?:–|—|to)\s*(?={_DAYS})", r"\1-", osm)
-    osm = re.sub(rf"({_DAYS}):", r"\1", osm)
-    osm = re.sub(rf"[Cc]losed (?:on )?({_DAYS})$", r"\1 off", osm)
-    osm = re.sub(rf"(?<=\d),\s*({_DAYS}) (?:[Cc]losed|off)", r"; \1 off", osm)
-    # In OpenStreetMap a rule after ';' overrides the one before, but plain ranges are meant to add.
-    osm = re.sub(r"(?<=\d)\s*[;,]\s*(?=\d\d:)", ",", osm)
+def _check_short_hours(osm: str) -> None:
+    """Refuse `9:00-5:00`. Proper OpenStreetMap hours have two digits, so it may end at 17:00."""
+    ranges = list(re.finditer(_RANGE, osm))
+    if all(len(time) == len("09:00") for found in ranges for time in found.groups()):
+        return
+    # Only this syntax has hours beyond 24, and they are clear.
+    ranges = [found for found in ranges if found[2].zfill(5) <= "24:00"]
+    clock = clock_in_use([read_time(time) for found in ranges for time in found.groups()])
+    earlier: list[Span] = []
+    end = 0
+    for found in ranges:
+        if osm[end : found.start()].strip() != ",":
+            earlier = []
+        earlier = read_range(read_time(found[1]), read_time(found[2]), clock, earlier)
+        end = found.end()
+
+
+def _as_osm(text: str) -> str | None:
+    """The text if the library accepts it and would read it as it is meant, and otherwise None."""
+    if not validate(text):
+        return None
+    bare = re.sub(COMMENT, '""', text).lower()
+    if _TIMES_AS_YEARS.search(bare):
+        return None
+    if _TIMES_AS_DATES.search(bare):
+        raise ValueError("has numbers that could be dates or times; write times as 10:00-18:00")
+    _check_short_hours(bare)
+    if _CANCELLING_TIMES.search(bare):
+        try:
+            return osm_text(rules_of(text))
+        except ValueError:
+            pass  # it is no plain form, so the library's reading is the only one
+
+    osm = _SPACED_LIST.sub(lambda found: found[1] or f"{found[2]},", text)
     if not validate(osm):
-        raise ValueError("is neither OpenStreetMap opening hours nor a range such as 09:00-17:00")
+        return None
+    if library_state(osm, _ANY_TIME) is None:
+        raise ValueError("has times that cannot be worked out")
     return osm
 
 
 @lru_cache(maxsize=10_000)
-def _parsed(osm: str) -> OpeningHours:
-    return OpeningHours(osm)
+def to_osm(text: str) -> str:
+    """Opening hours in OpenStreetMap's syntax. Text that is in it already comes back as it is.
 
+    Args:
+        text: Such as `Mo-Fr 09:00-17:00; PH off` or `Tue-Sun 9am-5.30pm`.
 
-def is_open(osm: str, at: datetime) -> bool | None:
-    """Whether a place is open at a local time, or None if that is not known."""
-    if not osm:
-        return None
-    state = _parsed(osm).state(at)[0]
-    return None if state == State.UNKNOWN else state == State.OPEN
+    Raises:
+        ValueError: If the text is unreadable or ambiguous. The reason follows "hours '…' ".
+    """
+    text = text.encode(errors="replace").decode().strip("; \t\r\n")
+    return _as_osm(text) or _as_osm(tidy(text)) or osm_text(rules_of(text))

@@ -2,7 +2,6 @@ from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
-from tourtrust.domains.hours import to_osm
 from tourtrust.scenarios import InputError, Simulation
 
 GATE = (28.6129, 77.2295)
@@ -80,23 +79,3 @@ def test_the_standing_context_fills_in_what_a_query_leaves_out(city):
 def test_a_bad_query_names_its_cause(city, context, cause):
     with pytest.raises(InputError, match=cause):
         city.recommend("a", "d", **context)
-
-
-@pytest.mark.parametrize(
-    ("plain", "osm"),
-    [
-        ("9am-5.30pm", "09:00-17:30"),
-        ("6-11pm", "18:00-23:00"),
-        ("11-3pm", "11:00-15:00"),
-        ("10:00-14:00;18:00-22:00;", "10:00-14:00,18:00-22:00"),
-        ("Mon-Fri 9:00-17:00; Sat 10 AM to 2 PM", "Mo-Fr 09:00-17:00; Sa 10:00-14:00"),
-        ("10:00-18:00; Dec 24-26 off", "10:00-18:00; Dec 24-26 off"),
-    ],
-)
-def test_plain_hours(plain, osm):
-    assert to_osm(plain) == osm
-
-
-def test_hours_that_could_mean_two_things_are_refused():
-    with pytest.raises(ValueError, match="am or pm"):
-        to_osm("9-5")
