@@ -89,7 +89,7 @@ class ByMessages:
     def scorer(self, user: str, domain: str) -> Scorer:
         with closing(self):
             self._ask(user, domain, 1)
-            return self.system.platform.containers[domain].shared["scorer"]
+            return self.system.platform.main.shared["scorer"]
 
     def predict(
         self, pairs: pd.DataFrame, progress: Progress | None = None

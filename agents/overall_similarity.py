@@ -66,7 +66,7 @@ class OverallSimilarityAgent(DomainAgent):
     def recommend(self, replies: Replies) -> None:
         request: Recommend = replies.request
         scorer = Scorer(method_named(request.method), self.evidence(replies), self.settings)
-        self.container.shared["scorer"] = scorer  # for those who look in afterwards
+        self.platform.main.shared["scorer"] = scorer  # for those who look in afterwards
         if request.items is None:
             items, removed = scorer.candidates(request.context)
         else:

@@ -7,7 +7,15 @@ import shlex
 import pytest
 from helpers import ROOT, cli
 
-PAGES = ["tutorial.md", "methods.md", "scenarios.md", "walkthrough.md", "debugger.md", "log.md"]
+PAGES = [
+    "tutorial.md",
+    "methods.md",
+    "scenarios.md",
+    "walkthrough.md",
+    "debugger.md",
+    "log.md",
+    "time.md",
+]
 """Their `python` blocks run in order, in one namespace. So do `$ tourtrust` in `console` blocks."""
 PROMPT = "(tourtrust) "
 

@@ -36,7 +36,6 @@ def test_memory_follows_the_ratings_and_not_the_sub_domains():
                 sim.recommend("1", domain)
             held.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    print(held)
     assert held[1] < 2 * held[0]
 
 
