@@ -73,6 +73,7 @@ def test_a_rating_a_day_refits_nothing_and_keeps_no_pile_of_snapshots(monkeypatc
 
 
 def test_a_long_log_keeps_old_snapshots_spread_over_it_and_each_serves(db, monkeypatch):
+    monkeypatch.setattr(snapshots, "BYTES_PER_MESSAGE", 250)
     monkeypatch.setattr(snapshots, "SECONDS_APART", 0)
     for turn in range(20):
         with Simulation(db) as sim:
@@ -80,7 +81,7 @@ def test_a_long_log_keeps_old_snapshots_spread_over_it_and_each_serves(db, monke
             sim.recommend("ana", "hotel")
     with closing(sqlite3.connect(db)) as connection:
         kept = [seq for (seq,) in connection.execute("SELECT seq FROM snapshots ORDER BY id")]
-    assert 3 < len(kept) < 20
+    assert 3 < len(kept) < 15
     with Debugger(db) as debugger:
         for seq in kept[-2::-1]:
             assert debugger.goto(seq + 5).seq == seq + 5
