@@ -32,9 +32,11 @@ def _dated(log: Log, timed: Iterable[tuple[int, str, str]]) -> Iterator[str]:
         if time != shown:
             moment = log.when(shown := time)
             clock = f"{moment:%H:%M:%S}"
-            if moment.date() != day:
-                day = moment.date()
-                yield _painted(f"── {moment:%A %d %B %Y} ──", "bold") + "\n"
+            # When summer time ends, an hour comes twice, and the offset tells the two apart.
+            if (moment.date(), moment.utcoffset()) != day:
+                day = moment.date(), moment.utcoffset()
+                zone = f"{log.zone} (UTC{moment:%z})"
+                yield _painted(f"── {moment:%A %d %B %Y}, {zone} ──", "bold") + "\n"
         yield f"{_painted(f'{before} {clock}', 'dim')} {after}\n"
 
 
@@ -83,8 +85,9 @@ def conversation_lines(
 
 def _cause(log: Log, row: Any) -> Text:
     event = log.event(row.event)
-    when = f"{log.when(event.time):%a %d %b %Y %H:%M:%S}"
-    return Text(f"◆ {safe(event.summary)} (event {event.id}, {when})", "yellow")
+    if event is None:
+        return Text(f"◆ {log.event_summary(row.event)}", "yellow")
+    return Text(f"◆ {safe(event.summary)} (event {event.id}, {log.told(event.time)})", "yellow")
 
 
 def diagram(log: Log, rows: Iterable[Any]) -> Group:
@@ -112,11 +115,8 @@ def content_text(content: dict[str, Any]) -> Text:
 
 def in_full(log: Log, seq: int) -> Group:
     """A message's chain of causes, and then its content."""
-    if not (chain := log.chain(seq)):
-        raise InputError(f"There is no message {seq}.")
+    chain = log.chain(seq)
     row = chain[-1]
-    about = (
-        f"Conversation {row.conversation}, {log.when(row.time):%a %d %b %Y %H:%M:%S}, {row.kind}:"
-    )
+    about = f"Conversation {row.conversation}, {log.told(row.time)}, {row.kind}:"
     content = content_text(log.as_dict(row)["content"])
     return Group(_cause(log, chain[0]), *map(one_line, chain), Text(safe(about), "bold"), content)

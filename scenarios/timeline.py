@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ from ..agents.sniffer import LogRow, log_row
 from ..agents.system import System
 from ..domains.errors import InputError
 from ..domains.events import Event
+from ..methods.registry import METHODS
 from ..storage import schema
 from ..storage.arrays import well_formed
-from ..storage.log import Log
+from ..storage.log import Log, damaged
 from ..storage.repository import Repository
 from ..storage.snapshots import load_snapshot
 from .vetting import system_at, vetted
@@ -43,19 +45,33 @@ class Timeline:
     """It always stands just before a message, `in_hand`, whose number is `seq`."""
 
     def __init__(
-        self, repository: Repository, plugins: Mapping[str, type[Agent]], seq: int = 1
+        self,
+        repository: Repository,
+        plugins: Mapping[str, type[Agent]],
+        seq: int = 1,
+        last_event: int | None = None,
     ) -> None:
+        """With `last_event`, the run is taken to end with that event and its messages."""
         self.repository, self.plugins, self.log = repository, plugins, Log(repository)
-        self.recorded = repository.highest(schema.messages.c.seq)
+        self.recorded = self.log.last_seq()
         """The messages up to this number must be those of the record."""
         self.forked = False
         self.what_ifs: dict[int, list[Event]] = {}
         """The events that were added, by the recorded event that they follow."""
-        self._last_event = repository.highest(schema.events.c.id)
+        self._last_event = last_event or repository.highest(schema.events.c.id)
         stored = schema.snapshots.c
         self._stored = repository.execute(
             select(stored.seq, stored.event, stored.id, stored.seconds).order_by(stored.id)
         ).all()
+        self.first = 1
+        """The earliest message that a replay can reach."""
+        self._pruned = repository.fact("pruned")
+        if self._pruned:
+            base = [row.seq for row in self._stored if row.id == self._pruned["snapshot"]]
+            if not base:
+                raise damaged("the snapshot that `prune` left to replay from is missing")
+            self.first = base[0] + 1
+            self.recorded = max(self.recorded, base[0])
         self._checkpoints: list[Checkpoint] = []
         self._rows: dict[int, Any] = {}
         """The rows of the fork, and a window on the record's."""
@@ -79,9 +95,33 @@ class Timeline:
 
     def row(self, seq: int) -> Any:
         """The log's row for a message that has been delivered, or is in hand."""
-        if self._system and seq == self.seq and seq > self.recorded and (message := self.in_hand):
+        message = self.in_hand if seq == self.seq else None
+        known = self._known_row(seq)
+        if message and (seq > self.recorded or known is None):
             pending = Delivery(seq, self.system.platform.now, "delivered", message)
             return log_row(pending, self.system.world.users)
+        if known is None:
+            raise self.log.missing(seq)
+        return known
+
+    def forked_rows(self) -> Iterator[Any]:
+        """The rows that the record does not hold, from the one in hand backwards."""
+        return map(self.row, range(self.last_shown, self.recorded, -1))
+
+    @property
+    def last_shown(self) -> int:
+        """The number of the message in hand or, at the end, of the last one."""
+        return self.seq if self.in_hand else self.seq - 1
+
+    def latest(self, kind: str | None = None) -> Any:
+        """The row of the latest message up to the one in hand, with a kind of content, or None."""
+        for row in self.forked_rows():
+            if kind in (None, row.kind):
+                return row
+        before = schema.messages.c.seq <= min(self.last_shown, self.recorded)
+        return next(self.log.rows(before & self.log.where(kind=kind), last=1), None)
+
+    def _known_row(self, seq: int) -> Any:
         if seq <= self.recorded and seq not in self._rows:
             if len(self._rows) > 20_000:
                 self._rows = {at: row for at, row in self._rows.items() if at > self.recorded}
@@ -96,11 +136,17 @@ class Timeline:
         while True:
             for at, event in enumerate(self.what_ifs.get(last, [])[applied:], start=applied + 1):
                 yield (last, at), event
-            if last >= self._last_event:
+            event = next(recorded, None) if last < self._last_event else None
+            if event is None:
                 return
-            event = next(recorded)
             last, applied = event.id, 0
             yield (last, 0), event
+
+    def scratch(self) -> tuple[System, Iterator[Event]]:
+        """A copy of the system, which the caller must close, and the events still to come."""
+        system = System.restored(self.system.state(), self.plugins)
+        coming = self.events(self._cursor)
+        return system, (vetted(event, self.repository, system) for _, event in coming)
 
     def _resume(self, system: System, cursor: Cursor) -> None:
         if self._system and self._system is not system:
@@ -112,12 +158,17 @@ class Timeline:
 
     def _apply_events(self) -> None:
         began = time.perf_counter()
-        while self._upcoming and self.system.is_time_for(self._upcoming[1]):
+        while self._upcoming and self._is_due(self._upcoming[1]):
             self._cursor, event = self._upcoming
             with well_formed():
                 self.system.apply(vetted(event, self.repository, self.system))
             self._upcoming = next(self._events, None)
         self._work += time.perf_counter() - began
+
+    def _is_due(self, event: Event) -> bool:
+        if not (isinstance(event.after, int) and isinstance(event.time, int)):
+            raise damaged(f"event {event.id} does not say when it happened")
+        return self.system.is_time_for(event)
 
     def step(self) -> Delivery | None:
         """Deliver the message in hand. Raises Departure if the record has another."""
@@ -128,14 +179,39 @@ class Timeline:
         delivery = self.system.platform.step()
         row = delivery and log_row(delivery, self.system.world.users)
         self._work += time.perf_counter() - began
-        if seq <= self.recorded and _gist(row) != _gist(self.row(seq)):
-            departure = _departure(seq, self.row(seq), row)
+        if seq <= self.recorded and (row is None or _gist(row) != _gist(self._known_row(seq))):
+            departure = self._departure(seq, row)
             self.goto(seq, afresh=True)
             raise departure
         if delivery:
             self._rows.setdefault(seq, row)
             self._apply_events()
         return delivery
+
+    def _departure(self, seq: int, now: LogRow | None) -> Departure:
+        recorded = self._known_row(seq)
+        if recorded is None:
+            return Departure(str(self.log.missing(seq)))
+        why = "Has the code changed, or is the record damaged?"
+        if lacking := self._unregistered(recorded):
+            names = ", ".join(lacking)
+            why = f"The run uses a method of its own, {names}: name its file with --script."
+        return Departure(
+            f"The replay departs from the record at message {seq}. {why}\n"
+            + _side_by_side(recorded, now)
+        )
+
+    def _unregistered(self, row: Any) -> list[str]:
+        """The methods that the run has used up to a message, and that nobody has registered."""
+        used = {self.system.platform.settings.method}
+        for event in self.repository.events(kinds=["use"]):
+            if event.id <= self._cursor[0]:
+                used.add(event.data["method"])
+        # A method with no periodic work is named only by its queries.
+        behind = next(self.repository.events(after=row.event - 1), None)
+        if behind and behind.kind == "query":
+            used.add(behind.data["method"])
+        return sorted(used - METHODS.keys())
 
     def _checkpoint(self) -> None:
         began, seq = time.perf_counter(), self.seq - 1
@@ -150,7 +226,7 @@ class Timeline:
 
     def goto(self, seq: int, afresh: bool = False) -> None:
         """Stand before a message, or at the end if the run is shorter."""
-        seq = max(seq, 1)
+        seq = max(seq, self.first)
         here = self.seq - 1 if self._system and not afresh and self.seq <= seq else -1
         point = next((p for p in reversed(self._checkpoints) if p.seq < seq), None)
         unchanged = min(self.what_ifs, default=self._last_event)
@@ -163,7 +239,12 @@ class Timeline:
             point = Checkpoint(snapshot.seq, (snapshot.event, 0), snapshot.state)
             self._checkpoints = sorted([*self._checkpoints, point], key=lambda p: p.seq)
         if here < 0 or (point and point.seq > here + 100):
+            if self._pruned and not point:
+                raise InputError("That needs a part of the run that was pruned.")
             system = system_at(self.repository, point and point.state, self.plugins)
+            if point and system.platform.delivered != point.seq:
+                system.close()
+                raise damaged(f"the snapshot after message {point.seq} is of another moment")
             self._resume(system, point.cursor if point else (0, 0))
         far = seq - self.seq > 2 * _NEAR
         while self.seq < seq and self.step():
@@ -171,6 +252,21 @@ class Timeline:
                 self._work = 0.0
             if far and self.seq == seq - _NEAR:  # so that `back` from the goal is quick
                 self._checkpoint()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Inside, move and branch. After an error, all is as it was before."""
+        seq, forked, recorded = self.seq, self.forked, self.recorded
+        what_ifs = {anchor: list(events) for anchor, events in self.what_ifs.items()}
+        rows, checkpoints = dict(self._rows), list(self._checkpoints)
+        try:
+            yield
+        except BaseException:
+            if self.seq != seq or _numbers(self.what_ifs) != _numbers(what_ifs):
+                self.forked, self.recorded, self.what_ifs = forked, recorded, what_ifs
+                self._rows, self._checkpoints = rows, checkpoints
+                self.goto(seq, afresh=True)
+            raise
 
     def branch(self, kind: str, data: dict[str, Any], rewind: bool = False) -> None:
         """Add an event here or, with `rewind`, just before the event behind the message in hand."""
@@ -205,13 +301,16 @@ class Timeline:
     def _before(self, event_id: int) -> tuple[int, int, int]:
         """The cursor just before an event, and the first message after it."""
         first = self.seq
-        while first > 1 and self.row(first - 1).event == event_id:
+        while first > self.first and self.row(first - 1).event == event_id:
             first -= 1
         for anchor, added in self.what_ifs.items():
             if event_id in (ids := [event.id for event in added]):
                 return anchor, ids.index(event_id), first
         if first - 1 <= self.recorded:
-            first = min(first, self.log.event(event_id).after + 1)
+            event = self.log.event(event_id)
+            if event is None:
+                raise InputError(f"{self.log.event_summary(event_id)}.")
+            first = min(first, event.after + 1)
         return event_id - 1, len(self.what_ifs.get(event_id - 1, [])), first
 
     def close(self) -> None:
@@ -229,18 +328,18 @@ def _seconds_saved(snapshots: list[Any], seq: int) -> float:
     )
 
 
+def _numbers(what_ifs: dict[int, list[Event]]) -> list[int]:
+    return [event.id for events in what_ifs.values() for event in events]
+
+
 def _gist(row: Any) -> Any:
     return row and (row.sender, row.receiver, row.kind, row.status, row.hash)
 
 
-def _departure(seq: int, recorded: Any, now: LogRow | None) -> Departure:
+def _side_by_side(recorded: Any, now: LogRow | None) -> str:
     def told(row: Any) -> str:
         return f"{row.sender} → {row.receiver}: {row.summary}" if row else "no message"
 
     if now and told(now) == told(recorded):
-        lines = f"  {told(now)}\n  recorded: {recorded.content}\n  now:      {now.content}"
-    else:
-        lines = f"  recorded: {told(recorded)}\n  now:      {told(now)}"
-    return Departure(
-        f"The replay departs from the record at message {seq}. Has the code changed?\n{lines}"
-    )
+        return f"  {told(now)}\n  recorded: {recorded.content}\n  now:      {now.content}"
+    return f"  recorded: {told(recorded)}\n  now:      {told(now)}"

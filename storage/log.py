@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Integer, and_, case, cast, func, not_, or_
 from ..domains.addresses import domain_of
 from ..domains.clock import instant, local, read_time
 from ..domains.errors import InputError, unknown
+from .arrays import from_json, well_formed
 from .repository import Repository
 from .schema import events, messages
 
@@ -56,13 +57,50 @@ FILTERS: dict[str, Callable[[Any], Condition]] = {
 }
 
 
+def damaged(what: str) -> InputError:
+    return InputError(f"The record is damaged: {what}.")
+
+
 class Log:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.zone: str = repository.fact("settings")["timezone"]
+        self._pruned: dict[str, int] = repository.fact("pruned") or {}
+        self.pruned = self._pruned.get("seq", 0)
+        """The messages up to this number were dropped by `prune`."""
 
     def when(self, time: int) -> datetime:
-        return local(time, self.zone)
+        try:
+            return local(time, self.zone)
+        except (ValueError, TypeError, OverflowError, OSError):
+            raise damaged(f"{time!r} is not a time") from None
+
+    def told(self, time: int, form: str = "%a %d %b %Y %H:%M:%S") -> str:
+        """A local time in words, with its zone."""
+        return f"{self.when(time):{form}} {self.zone}"
+
+    def last_seq(self) -> int:
+        """The number of the last message, even if it was pruned."""
+        return max(self.repository.highest(_m.seq), self.pruned)
+
+    def last_time(self) -> int:
+        """Where the world's clock stood when the record ends."""
+        message = self.message(self.last_seq())
+        event = self.event(self.repository.highest(events.c.id))
+        if event is None:
+            return self.repository.fact("start")["time"]
+        times = [event.time]
+        if message and message.seq > event.after:
+            times.append(message.time)
+        if event.kind == "advance":
+            with well_formed():
+                times.append(from_json(event.data)["until"])
+        return max(times)
+
+    def refuse_pruned(self, conversation: int | str) -> None:
+        """Raise an error if `prune` has dropped a conversation."""
+        if 0 < _number(conversation) <= self._pruned.get("conversation", 0):
+            raise InputError(f"Conversation {_number(conversation)} was pruned from this file.")
 
     def _instant(self, value: str | datetime) -> int:
         """A bare time of day means that time on the run's first day."""
@@ -87,6 +125,8 @@ class Log:
 
     def explain_silence(self, **filters: Any) -> None:
         """Raise an error if a filter names something that the log has never seen."""
+        for conversation in filters.get("conversation") or ():
+            self.refuse_pruned(conversation)
         columns = {"user": _m.user, "performative": _m.performative, "kind": _m.kind}
         for name in ("user", "agent", "sender", "receiver", "domain", "performative", "kind"):
             for value in filters.get(name) or ():
@@ -160,24 +200,69 @@ class Log:
             query = query.where(e.after <= last)
         return self.repository.execute(query).all()
 
-    def chain(self, seq: int) -> list[Any]:
-        """A message and those that led to it, earliest first."""
-        rows = [self.message(seq)]
-        while rows[0] and rows[0].cause:
-            rows.insert(0, self.message(rows[0].cause))
-        return [row for row in rows if row]
+    def chain(self, seq: int, row_of: Callable[[int], Any] | None = None) -> list[Any]:
+        """A message and those that led to it, earliest first, as far as they were not pruned.
+
+        `row_of` finds a message by its number, for a fork whose messages are not in the file.
+        """
+        row_of = row_of or self.message
+        row = row_of(seq)
+        if row is None:
+            raise self.missing(seq)
+        rows = [row]
+        while row.cause:
+            self.check_cause(row)
+            if row.cause <= self.pruned:
+                break
+            cause = row_of(row.cause)
+            if cause is None:
+                raise self.missing(row.cause)
+            rows.append(cause)
+            row = cause
+        return rows[::-1]
+
+    @staticmethod
+    def check_cause(row: Any) -> None:
+        """A cause comes before its effect. Otherwise a chain of causes might never end."""
+        if row.cause and not (isinstance(row.cause, int) and 0 < row.cause < row.seq):
+            raise damaged(f"message {row.seq} cannot have been caused by message {row.cause}")
+
+    def missing(self, seq: int) -> InputError:
+        """The error for a message that the log does not hold."""
+        if not 1 <= seq <= self.last_seq():
+            return InputError(f"There is no message {seq}.")
+        if seq <= self.pruned:
+            return InputError(f"Message {seq} was pruned, with all up to {self.pruned}.")
+        return damaged(f"message {seq} is missing")
 
     def message(self, seq: int) -> Any:
         return next(self.rows(_m.seq == seq), None)
 
     def first_at(self, time: int) -> Any:
-        """The first message at or after a time. Times only rise, so this needs no scan."""
+        """The first message at or after a time."""
+        set_back = select(events.c.id).where(events.c.kind == "set_clock").limit(1)
+        if self.repository.execute(set_back).first():
+            return next(self.rows(_m.time >= time, first=1), None)
+
+        def first_from(seq: int) -> Any:
+            return next(self.rows(_m.seq >= seq, first=1), None)
+
+        # Times only rise here, so a binary search saves a scan of the whole log.
         numbers = range(1, self.repository.highest(_m.seq) + 1)
-        return self.message(bisect_left(numbers, time, key=lambda n: self.message(n).time) + 1)
+        return first_from(bisect_left(numbers, time, key=lambda seq: first_from(seq).time) + 1)
+
+    def event_summary(self, number: int) -> str:
+        """An event in words, also if the record has lost it."""
+        if event := self.event(number):
+            return event.summary
+        if number <= self._pruned.get("event", 0):
+            return f"Event {number} was pruned"
+        return f"Event {number} is missing from the record"
 
     def event(self, number: int) -> Any:
         return self.repository.execute(select(events).where(events.c.id == number)).first()
 
+    @well_formed()
     def as_dict(self, row: Any) -> dict[str, Any]:
         """A row with ISO times, and its content parsed."""
         times = {
