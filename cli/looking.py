@@ -68,6 +68,7 @@ def debug(
         if settings:
             debugger.configure(**settings)
         if user and domain:
+            method = method or debugger.sim.settings.method
             debugger.ask(user, domain, method=method, **o.wishes(near, within, at, budget, tags))
         Prompt(debugger).run()
 
@@ -118,15 +119,16 @@ def explain(
     """
     from ..inspector.explain import explanation_table
     from ..storage.explained import explain_listed
+    from ..storage.log import Log
     from ..storage.repository import Repository
 
     if (item is None) == (other is None):
         raise InputError("Name either an item or --other USER.")
     if item is None:
         o.refuse(ctx, ["--conversation"], "does not go with --other. Use `pair` in `debug`.")
-        o.refuse(ctx, ["--method", *o.CONTEXT], "is for an item; --other shows tdcdcars's terms.")
+        o.refuse(ctx, o.CONTEXT, "is for an item, and does not go with --other.")
         with world(db, changes, scripts, "read") as sim:
-            pair = sim.explain_pair(user, domain, other)
+            pair = sim.explain_pair(user, domain, other, method)
         return show_json(pair.to_dict()) if as_json else say(pair)
     db, why = existing(db), None
     if conversation is not None:
@@ -134,6 +136,7 @@ def explain(
         o.refuse(ctx, ["--method", *o.CONTEXT], "cannot change a past conversation.")
         # This needs no agent, so it works whatever code made the run.
         with Repository.read(db) as repository:
+            Log(repository).refuse_pruned(conversation)
             why = explain_listed(repository, conversation, user, domain, item)
     if why is None:
         context = o.wishes(near, within, at, budget, tags)

@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
+
 from ..agents.platform.message import Content
 from ..agents.system import System
 from ..domains.errors import InputError, unknown
 from ..domains.names import as_id
+from ..methods.bundle import Method
+from ..methods.registry import TDCDCARS
 from ..scenarios.explaining import Explaining
 from ..scenarios.timeline import Timeline
+from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 
 Data = dict[str, Any]
@@ -29,6 +34,20 @@ class Moment(Explaining):
 
     def _record(self) -> Repository:
         return self._timeline.repository
+
+    @well_formed()
+    def method_in_hand(self) -> str | None:
+        """The method of this or the latest recommendation, or None before the first."""
+        request = self._timeline.latest("Recommend")
+        return orjson.loads(request.content)["method"] if request else None
+
+    def _pair_method(self, name: str | None) -> Method:
+        return super()._pair_method(name or self.method_in_hand())
+
+    def trusting_method(self, name: str | None = None) -> Method:
+        """The named method or else the one in hand. For one without trust, tdcdcars stands in."""
+        method = self._pair_method(name)
+        return method if name or method.trust else TDCDCARS
 
     def rating_event(self, user: object, domain: str, item: object, rating: Any) -> Data:
         items, item = self.world.domain(domain).items, as_id(item, "item")

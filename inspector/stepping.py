@@ -13,7 +13,6 @@ from sqlalchemy import false, or_
 from ..agents.platform.agent import Agent
 from ..agents.platform.message import Message
 from ..domains.errors import InputError, unknown
-from ..methods.registry import TDCDCARS
 from ..scenarios import Simulation
 from ..scenarios.timeline import Timeline
 from ..storage import schema
@@ -67,10 +66,10 @@ class Stepper:
             repository = Repository.read(run)
         self._repository = repository
         try:
-            seq = repository.highest(schema.messages.c.seq) + 1 if at_end else 1
-            self.timeline = Timeline(
-                repository, classes, self.first_of(conversation) if conversation else seq
-            )
+            seq = Log(repository).last_seq() + 1 if at_end else 1
+            if conversation:
+                seq = self.first_of(conversation)
+            self.timeline = Timeline(repository, classes, seq)
         except BaseException:
             repository.close()
             raise
@@ -92,6 +91,7 @@ class Stepper:
     def first_of(self, conversation: int) -> int:
         log = Log(self._repository)
         if not (row := next(log.rows(log.where(conversation=conversation), first=1), None)):
+            log.refuse_pruned(conversation)
             raise InputError(f"There is no conversation {conversation}.")
         return row.seq
 
@@ -105,7 +105,12 @@ class Stepper:
         return self.timeline.in_hand
 
     def here(self, *reasons: str) -> Stop:
-        return Stop(self.seq, self.message and self.timeline.row(self.seq), list(reasons))
+        timeline, notes = self.timeline, []
+        if self.seq == timeline.first > 1:
+            notes.append(f"This run was pruned, and can be replayed from message {self.seq} on.")
+        if self.message is None and self.seq <= timeline.recorded:
+            notes.append(f"The replay ends here, but the record has {timeline.recorded} messages.")
+        return Stop(self.seq, self.message and timeline.row(self.seq), [*notes, *reasons])
 
     # Moving
 
@@ -144,18 +149,18 @@ class Stepper:
 
     def reverse_continue(self) -> Stop:
         """Go back to the last breakpoint or watchpoint before here."""
-        until, span = self.seq - 1, 200
-        while until >= 1 and self.points:
+        start, until, span = self.timeline.first, self.seq - 1, 200
+        while until >= start and self.points:
             if until <= self.timeline.recorded and not self._all(Watchpoint):
-                until = self._candidate(1, until, last=1) or 1
-            first = max(until - span, 1)
+                until = self._candidate(start, until, last=1) or start
+            first = max(until - span, start)
             self.timeline.goto(first)
-            stops = [self.here(*why)] if first == 1 and (why := self._breakpoints_hit()) else []
+            stops = [self.here(*why)] if first == start and (why := self._breakpoints_hit()) else []
             if stops := [*stops, *self._stops(until)]:
                 self.timeline.goto(stops[-1].seq)
                 return stops[-1]
-            until, span = first if first > 1 else 0, span * 4
-        return self.goto(1)
+            until, span = first if first > start else 0, span * 4
+        return self.goto(start)
 
     def _stops(
         self, until: float = float("inf"), done: Callable[[], bool] | None = None
@@ -268,31 +273,35 @@ class Stepper:
             lambda: points.frozen(look()), getattr(what, "__name__", str(what)), True
         )
 
-    def _relation(
-        self, user: str, other: str, domain: str, method: str | None
-    ) -> Callable[[], Any]:
+    def _relation(self, user: str, other: str, domain: str, method: str) -> Callable[[], Any]:
         everyone = {*self._repository.user_names(), *self.sim.world.users.ids}
         for name in {user, other} - everyone:
             raise unknown("user", name, everyone)
         if domain not in self.sim.world.domains:
             self.timeline.log.explain_silence(domain=[domain])
-        return lambda: points.relation(self.sim, user, other, domain, method or TDCDCARS.name)
+        return lambda: points.relation(self.sim, user, other, domain, method)
 
     def watch_trust(
         self, user: str, other: str, domain: str, method: str | None = None
     ) -> Watchpoint:
-        """Stop when a user's trust in another changes, or turns to distrust."""
+        """Stop when a user's trust in another changes, or turns to distrust.
+
+        The method is by default the one in hand.
+        """
+        method = self.sim.trusting_method(method).name
         look = self._relation(user, other, domain, method)
 
         def told() -> str:
             trust, distrusted = look()
             return ("none" if trust is None else f"{trust:.6g}") + " (distrusted)" * distrusted
 
-        return self._watch(told, f"{user}'s trust in {other} in {domain}", False)
+        return self._watch(told, f"by {method}, {user}'s trust in {other} in {domain}", False)
 
     def watch_distrust(
         self, user: str, other: str, domain: str, method: str | None = None
     ) -> Watchpoint:
         """Stop only when a user begins or ceases to distrust another."""
+        method = self.sim.trusting_method(method).name
         look = self._relation(user, other, domain, method)
-        return self._watch(lambda: look()[1], f"{user} distrusts {other} in {domain}", False)
+        text = f"by {method}, {user} distrusts {other} in {domain}"
+        return self._watch(lambda: look()[1], text, False)
