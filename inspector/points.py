@@ -40,14 +40,16 @@ def content_kinds(kind: type = Content) -> dict[str, type]:
     return found
 
 
+def by_user(weights: Weights, users: Names) -> dict[str, float]:
+    return dict(zip(users.named(weights.users), weights.values.tolist(), strict=True))
+
+
 def variables(message: Message | None, users: Names) -> dict[str, Any]:
     """What a condition can name: the message's fields and its content's, with users by name."""
     if message is None:
         return {}
     own = {
-        name: dict(zip(users.named(value.users), value.values.tolist(), strict=True))
-        if isinstance(value, Weights)
-        else value
+        name: by_user(value, users) if isinstance(value, Weights) else value
         for name, value in vars(message.content).items()
     }
     return message._asdict() | {"kind": type(message.content).__name__} | own

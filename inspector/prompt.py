@@ -1,6 +1,6 @@
 """The debugger's commands, with pdb's habits."""
 
-import shlex
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,21 +11,18 @@ from ..agents.platform.message import Delivery
 from ..agents.sniffer import log_row
 from ..domains.addresses import role_of
 from ..domains.errors import InputError, unknown
-from ..methods.weights import NOBODY
 from . import points
 from .explain import explanation_table
+from .literals import vocabulary, written
 from .log_views import content_text, one_line
 from .sequence import Diagram
 from .shell import Shell
 from .stepping import Stop
-from .text import answer_table, frame_table, lines, safe, table
+from .text import answer_table, frame_table, lines, safe, split_words, table
 
 
 def _words(text: str, least: int, most: int, usage: str) -> list[str]:
-    try:
-        words = shlex.split(text)
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
+    words = split_words(text)
     if not least <= len(words) <= most:
         raise InputError(f"Usage: {usage}")
     return words
@@ -157,13 +154,14 @@ class Prompt(Shell):
             self.print(
                 one_line(log_row(Delivery(seq, 0, "delivered", message), debugger.sim.world.users))
             )
-        platform, when = debugger.sim.system.platform, debugger.timeline.log.when
+        platform = debugger.sim.system.platform
+        told = partial(debugger.timeline.log.told, form="%H:%M:%S")
         for time, message in platform.delayed:
-            held = f"Held until {when(time):%H:%M:%S}: {message.sender} → {message.receiver}"
+            held = f"Held until {told(time)}: {message.sender} → {message.receiver}"
             self.print(Text(safe(held), "dim"))
         for (name, conversation), time in platform.deadlines.items():
             silent = ", ".join(platform.agents[name].waiting[conversation].silent)
-            self.print(Text(safe(f"{name} waits until {when(time):%H:%M:%S} for {silent}"), "dim"))
+            self.print(Text(safe(f"{name} waits until {told(time)} for {silent}"), "dim"))
 
     def do_agent(self, text: str) -> None:
         """agent [NAME]
@@ -201,15 +199,16 @@ class Prompt(Shell):
         self.print(explanation_table(self.debugger.explain(*_words(text, 1, 1, "explain ITEM"))))
 
     def do_pair(self, text: str) -> None:
-        """pair USER OTHER DOMAIN
-        The equations for two users, with the numbers filled in."""
-        user, other, domain = _words(text, 3, 3, "pair USER OTHER DOMAIN")
-        self.print(Text(lines(self.debugger.sim.explain_pair(user, domain, other))))
+        """pair USER OTHER DOMAIN [METHOD]
+        The equations of the method in hand for two users, with the numbers filled in."""
+        words = _words(text, 3, 4, "pair USER OTHER DOMAIN [METHOD]")
+        self.print(Text(lines(self.debugger.pair(*words))))
 
     def do_p(self, text: str) -> None:
         """p EXPRESSION
         Evaluate Python over the content's fields, `sim` and `agent(name)`."""
-        self.print(Text(lines(repr(self.debugger.evaluate(text)))))
+        value = written(self.debugger.evaluate(text), self.debugger.sim.world.users)
+        self.print(Text(lines(value)), soft_wrap=True)  # unbroken, so that it can be copied
 
     def do_pdb(self, _: str) -> Stop:
         """pdb
@@ -240,25 +239,37 @@ class Prompt(Shell):
         Drop the message in hand."""
         return self.debugger.drop()
 
-    def _built(self, expression: str) -> Any:
-        return eval(
-            expression,
-            points.content_kinds() | {"NOBODY": NOBODY, "message": self.debugger.message},
-        )
+    def _built(self, expression: str, usage: str) -> Any:
+        message = self.debugger.message
+        names = points.variables(message, self.debugger.sim.world.users) | {"message": message}
+        try:
+            return eval(expression, names | vocabulary(message and message.content))
+        except SyntaxError as error:
+            raise InputError(f"That is not Python: {error.msg}. Usage: {usage}") from None
+        except (NameError, TypeError) as error:
+            raise InputError(f"{error}. Usage: {usage}") from None
 
     def do_alter(self, text: str) -> Stop:
         """alter FIELD=EXPRESSION, ...
-        Change the content in hand, as in: alter propagated=NOBODY"""
-        return self.debugger.alter(**self._built(f"dict({text})"))
+        Change the content in hand. A field takes what `p FIELD` prints.
+
+        alter propagated={'dev': 1.0}
+        alter direct=direct | {'ben': 0.5}, propagated=NOBODY"""
+        usage = "alter FIELD=EXPRESSION, ..."
+        changes = self._built(f"dict({text})", usage)
+        if not changes:
+            raise InputError(f"Usage: {usage}")
+        return self.debugger.alter(**changes)
 
     def do_inject(self, text: str) -> Stop:
         """inject PERFORMATIVE RECEIVER CONTENT
         Add a message to the queue.
 
         inject query local@hotel WhoIsSimilar('ana', 'cf')"""
-        if len(words := text.split(maxsplit=2)) < 3:
-            raise InputError("Usage: inject PERFORMATIVE RECEIVER CONTENT")
-        return self.debugger.inject(words[1], self._built(words[2]), words[0])
+        usage, words = "inject PERFORMATIVE RECEIVER CONTENT", text.split(maxsplit=2)
+        if len(words) < 3:
+            raise InputError(f"Usage: {usage}")
+        return self.debugger.inject(words[1], self._built(words[2], usage), words[0])
 
     def do_ask(self, text: str) -> Stop:
         """ask USER DOMAIN [METHOD]

@@ -136,7 +136,7 @@ class Shell:
             self.print(Text(lines(f"*** {kind}{error}"), "red"))
             result = None
             if isinstance(error, Departure):
-                result = self.debugger.here("`fork` goes on with the present code.")
+                result = self.debugger.here("`fork` leaves the record, and goes on from here.")
         if isinstance(result, Stop):
             self._show(result)
         return result is True
@@ -148,8 +148,8 @@ class Shell:
         if stop.row is None:
             self.print(fork + f"The end, after {stop.seq - 1:,} messages.")
         else:
-            time = self.debugger.timeline.log.when(stop.row.time)
-            when = f"#{stop.row.conversation} {time:%a %H:%M:%S} "
+            time = self.debugger.timeline.log.told(stop.row.time, "%a %H:%M:%S")
+            when = f"#{stop.row.conversation} {time} "
             self.print(Text.assemble("> ", fork, (when, "dim"), one_line(stop.row)))
 
     def do_help(self, arg: str) -> None:

@@ -1,6 +1,8 @@
 """Text for a terminal. Nothing that a user named can act on it."""
 
 import re
+import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,22 +12,42 @@ from rich.table import Table
 from rich.text import Text
 
 from ..domains.answer import Answer
+from ..domains.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_RAW_BYTES = range(0xDC80, 0xDD00)
+"""How Python holds the bytes of a file's name that are not UTF-8."""
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if code in _RAW_BYTES else ascii(match[0])[1:-1]
 
 
 def lines(text: object) -> str:
     """Text with its control characters spelled out, but for line breaks and tabs."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    return _CONTROL.sub(_spelled_out, str(text))
 
 
 def safe(text: object) -> str:
     """Text on one line, with its control characters spelled out."""
     text = str(text)
     return text if text.isprintable() else lines(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a command line. On Windows, a backslash belongs to a path, and stays."""
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise InputError(f"{error} in {text!r}.") from None
 
 
 def console(**options: Any) -> Console:

@@ -26,7 +26,7 @@ def debug(classroom):
 
 
 def seq(out):
-    return int(re.search(r"^> .*?:\d\d (\d+) ", out, re.MULTILINE)[1])
+    return int(re.search(r"^> .*?:\d\d Asia/Kolkata (\d+) ", out, re.MULTILINE)[1])
 
 
 def test_moving(debug):
