@@ -70,6 +70,7 @@ def run(
     if resume:
         o.refuse(ctx, ["--param", "--seed", "--set"], "does not go with --resume.")
         db = existing(db)
+        _refuse_pruned(db)
         play = partial(resume_scenario, db, scenario)
     else:
         script, settings = Script.load(scenario or "demo"), pairs(changes, "--set")
@@ -82,6 +83,14 @@ def run(
         folder = unused(f"{db.with_suffix('')}-results")  # an earlier run's are kept
         results.save(folder, graphs)
         return _summarise(results, db, folder)
+
+
+def _refuse_pruned(db: Path) -> None:
+    from ..storage.repository import Repository
+
+    with Repository.read(db) as record:
+        if record.fact("pruned") and record.fact("script") and not record.fact("finished"):
+            raise InputError(f"{db} was pruned, so it cannot be resumed. Run the scenario anew.")
 
 
 def _narrated(play: Callable[..., "Results"], db: Path, to_resume: str) -> "Results":

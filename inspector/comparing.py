@@ -41,6 +41,8 @@ class ListChange:
 class Difference:
     settings: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     """The seeds, settings, parameters and imports that differ."""
+    pruned: int = 0
+    """The messages up to this number were pruned from either run, and are not compared."""
     same_messages: int = 0
     parting: tuple[Any, Any] | None = None
     """The first pair of messages that differ. One is None if its run had ended."""
@@ -79,12 +81,13 @@ def _setup(run: Repository) -> dict[str, Any]:
     return about | parameters | run.fact("settings") | imports
 
 
-def _lists(run: Repository) -> dict[tuple[str, str, int], tuple[int, str]]:
+def _lists(run: Repository, after: int) -> dict[tuple[str, str, int], tuple[int, str]]:
     """Each list's conversation and hash, by its user, sub-domain and turn among theirs."""
     r, turns, found = recommendations.c, Counter[Any](), {}
     query = select(r.user, r.domain, r.conversation, messages.c.hash).join(
         messages, messages.c.seq == r.seq
     )
+    query = query.where(r.seq > after)
     for user, domain, conversation, digest in run.execute(query.order_by(r.conversation)):
         turns[user, domain] += 1
         found[user, domain, turns[user, domain]] = conversation, digest
@@ -119,14 +122,17 @@ def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
                 )
         found = Difference(_unequal(*map(_setup, runs)))
         found.same_data = not any(name.startswith("import ") for name in found.settings)
+        found.pruned = max(Log(run).pruned for run in runs)
         m = messages.c
-        query = select(m.sender, m.receiver, m.performative, m.kind, m.status, m.hash).order_by(
-            m.seq
-        )
-        results = [run.execute(query) for run in runs]
+        kept = select(messages).where(m.seq > found.pruned).order_by(m.seq)
+        if found.pruned and not any(run.execute(kept.limit(1)).first() for run in runs):
+            raise InputError("No messages are left to compare: they were pruned.")
+        gist = m.sender, m.receiver, m.performative, m.kind, m.status, m.hash
+        results = [run.execute(kept.with_only_columns(*gist)) for run in runs]
         for ours, theirs in zip_longest(*map(_raw, runs, results)):
             if ours != theirs:
-                one, two = (Log(run).message(found.same_messages + 1) for run in runs)
+                parting = kept.offset(found.same_messages).limit(1)
+                one, two = (run.execute(parting).first() for run in runs)
                 found.parting = one, two
                 break
             found.same_messages += 1
@@ -134,7 +140,7 @@ def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
             result.close()
         if found.parting and all(found.parting) and len({row.kind for row in found.parting}) == 1:
             found.fields = _unequal(*(_flat(orjson.loads(row.content)) for row in found.parting))
-        left, right = map(_lists, runs)
+        left, right = (_lists(run, found.pruned) for run in runs)
         found.lists["only in A"] = len(left.keys() - right)
         found.lists["only in B"] = len(right.keys() - left)
         for key in (key for key in left if key in right):
@@ -165,11 +171,14 @@ def _sides(title: str, pairs: dict[str, tuple[Any, Any]], most: int = 12) -> Ite
 
 def report(found: Difference) -> Group:
     parts = list(_sides("set-up", found.settings))
+    if found.pruned:
+        parts.append(f"The first {found.pruned:,} messages were pruned, and are not compared.")
     if found.parting is None:
         same = count(found.same_messages, "message")
         verdict = "The runs are the same:" if found.same else "The imports differ, but not the"
         return Group(*parts, f"{verdict} {same}.")
-    parts.append(Text(f"The runs part at message {found.same_messages + 1:,}.", "bold"))
+    seq = found.pruned + found.same_messages + 1
+    parts.append(Text(f"The runs part at message {seq:,}.", "bold"))
     for side, row in zip("AB", found.parting, strict=True):
         parts.append(Text(f"{side}: ") + (one_line(row) if row else "the run has ended"))
     parts += ["", *_sides("content", found.fields)]

@@ -1,0 +1,43 @@
+"""The `prune` command."""
+
+from typing import Annotated
+
+from . import options as o
+from .options import option
+from .output import progress, say
+from .worlds import existing, plugins
+
+
+def prune(
+    db: o.Db,
+    before: Annotated[
+        str | None,
+        option("--before", help="Drop what is older than this date or time.", metavar="TIME"),
+    ] = None,
+    keep_days: Annotated[
+        float | None,
+        option("--keep-days", help="Drop all but the record's last N days.", metavar="N", min=0),
+    ] = None,
+    history: Annotated[
+        bool, option("--history", help="Also drop old ratings that later ones have replaced.")
+    ] = False,
+    dry_run: Annotated[bool, option("--dry-run", help="Only say what would go.")] = False,
+    scripts: o.Scripts = None,
+) -> None:
+    """Make a world's file smaller: drop old messages, saved lists and time series.
+
+    The ratings that count stay, and so later answers are the same. This cannot be undone.
+    """
+    from ..scenarios import pruning
+
+    path = existing(db)
+    with progress("Pruning", unknown=True):
+        done = pruning.prune(
+            path,
+            before,
+            keep_days=keep_days,
+            history=history,
+            dry_run=dry_run,
+            plugins=plugins(scripts),
+        )
+    say(done)
