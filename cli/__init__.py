@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from ..domains.errors import AgentWarning, NoAnswer, is_interrupt
-from . import data, evaluate, log, looking, queries, reproduce, run
+from . import data, evaluate, log, looking, prune, queries, reproduce, run
 from .mistakes import explained
 from .options import option
-from .output import notice
+from .output import is_closed_pipe, notice
 
 app = typer.Typer(
     help="A trust- and distrust-based, cross-domain tourism recommender, made of agents that you "
@@ -57,6 +57,7 @@ app.command()(queries.saved)
 app.command()(queries.suspects)
 app.command()(data.export)
 app.command()(data.settings)
+app.command()(prune.prune)
 app.command()(log.log)
 app.command()(looking.debug)
 app.command()(looking.explain)
@@ -71,7 +72,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message, and exit status 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")  # a Windows pipe would refuse the arrows
+            # A Windows pipe would refuse the arrows, and a file's name need not be UTF-8.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(50_000)  # imports and long runs make many objects, and little garbage
     usual = warnings.showwarning
 
@@ -87,9 +89,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app(args=arguments, prog_name="tourtrust")
         finally:
             _flush()
-    except BrokenPipeError:
-        sys.exit(1)  # as Typer and Rich do, when they meet one
     except Exception as error:
+        if is_closed_pipe(error):
+            sys.exit(1)  # as Typer and Rich do, when they meet one
         if is_interrupt(error):
             sys.exit(130)
         if (text := explained(error)) is None:

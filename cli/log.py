@@ -3,23 +3,21 @@
 import inspect
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Context
 
-from ..domains.errors import InputError
+from ..domains.errors import InputError, count
 from . import options as o
 from .options import option
-from .output import notice, show
+from .output import is_closed_pipe, notice, show
 from .worlds import existing
 
 if TYPE_CHECKING:
@@ -35,8 +33,8 @@ _FILTERS = {
     "performative": ("NAME", "request, query, inform or failure."),
     "kind": ("NAME", "The type of content: EdgesChanged."),
     "text": ("TEXT", "The sentence or the content holds this."),
-    "since": ("TIME", "From this local time on."),
-    "until": ("TIME", "Before this local time."),
+    "since": ("TIME", "From this time on, in the world's zone."),
+    "until": ("TIME", "Before this time, in the world's zone."),
 }
 
 
@@ -97,6 +95,8 @@ def log(
         where = log.where(**filters, failures=failures)
         if message is not None:
             return show(log_views.in_full(log, message))
+        if log.pruned:
+            notice(f"The first {count(log.pruned, 'message')} were pruned.")
         rows = log.rows(where, first, last)
         if follow:
             rows = _following(log, where, list(rows))
@@ -143,10 +143,20 @@ def _print(pieces: Iterable[str], flush: bool = False) -> None:
         print(piece, end="", flush=flush)
 
 
+def _pager() -> list[str]:
+    """The pager's command, or nothing if there is no such program."""
+    from ..inspector.text import split_words
+
+    named = os.environ.get("PAGER", "less")
+    words = [named] if shutil.which(named) else split_words(named)  # a path may hold spaces
+    program = shutil.which(words[0]) if words else None
+    return [program, *words[1:]] if program else []
+
+
 def _page(lines: Iterable[str]) -> None:
     """The pager pulls lines as it needs them, so the first page comes at once from any log."""
-    pager, lines = shlex.split(os.environ.get("PAGER", "less")), _for_screen(lines)
-    if not (sys.stdout.isatty() and pager and shutil.which(pager[0])):
+    pager, lines = _pager() if sys.stdout.isatty() else [], _for_screen(lines)
+    if not pager:
         return _print(lines)
     # Line by line, or the matches of a rare filter would wait for a buffer to fill.
     options: dict[str, Any] = {"encoding": "utf-8", "bufsize": 1, "stdin": subprocess.PIPE}
@@ -155,9 +165,12 @@ def _page(lines: Iterable[str]) -> None:
     # Ctrl-C belongs to the pager, which must have ended before the shell gets the terminal back.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        with suppress(BrokenPipeError), process.stdin as stdin:
+        with process.stdin as stdin:
             for line in lines:
                 stdin.write(line)
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
     finally:
         process.wait()
         signal.signal(signal.SIGINT, handler)

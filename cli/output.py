@@ -1,7 +1,10 @@
 """Data goes to stdout; progress, notices and errors go to stderr."""
 
+import errno
 import io
 import json
+import os
+import re
 import shlex
 import shutil
 import sys
@@ -27,12 +30,30 @@ def notice(text: object) -> None:
     print(lines(text), file=sys.stderr)
 
 
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether the reader of our output has gone. Windows calls that an invalid argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
+
+
+def _quoted(word: str) -> str:
+    if sys.platform == "win32":  # cmd knows only double quotes
+        plain = re.fullmatch(r"[\w.:/\\=+-]+", word)
+        return word if plain else '"' + word.replace('"', '""') + '"'
+    if word.isprintable():
+        return shlex.quote(word)
+    # A shell's $'…' spells out bytes that a terminal cannot show.
+    spelled = os.fsencode(word).decode("latin-1").encode("unicode_escape").decode()
+    return "$'" + spelled.replace("'", "\\'") + "'"
+
+
 def command(*arguments: object) -> str:
     """A command as it will work in the user's shell, where the environment may not be active."""
     own, program = Path(sys.executable).with_name("tourtrust"), "tourtrust"
     if not shutil.which(program) and shutil.which(own):
         program = str(own.relative_to(Path.cwd()) if own.is_relative_to(Path.cwd()) else own)
-    return f"{program} {shlex.join(map(str, arguments))}"
+    return " ".join(_quoted(str(word)) for word in (program, *arguments))
 
 
 def show(*things: Any) -> None:

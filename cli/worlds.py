@@ -22,7 +22,7 @@ LATEST = Path(".tourtrust-latest")
 
 def remember(db: Path) -> None:
     with suppress(OSError):  # a folder that cannot be written has no latest run
-        LATEST.write_text(str(db), "utf-8")
+        LATEST.write_bytes(os.fsencode(db))
 
 
 def unused(stem: str, suffix: str = "") -> Path:
@@ -42,7 +42,7 @@ def existing(db: Path | None) -> Path:
     if db is None:
         if not LATEST.exists():
             raise InputError("There has been no run in this folder. Name a file with --db.")
-        db = Path(LATEST.read_text("utf-8"))
+        db = Path(os.fsdecode(LATEST.read_bytes()))
         notice(f"Using the latest run, {db}")
     if not db.exists():
         raise InputError(f"There is no database {db}.")
