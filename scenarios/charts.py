@@ -47,8 +47,14 @@ class Panel(NamedTuple):
             kind, x = "numbers", _numbers(index.to_series())
         return self._asdict() | {
             "table": [[str(name), _numbers(values)] for name, values in self.table.items()],
-            "x": {"kind": kind, "name": str(index.name or ""), "values": x},
+            "x": {"kind": kind, "name": str(index.name or ""), "values": x, "zone": self.zone},
         }
+
+    @property
+    def zone(self) -> str | None:
+        """The time zone of the index, if it has one."""
+        zone = getattr(self.table.index, "tz", None)
+        return None if zone is None else str(zone)
 
 
 def _numbers(values: pd.Series) -> list[float | None]:
@@ -57,9 +63,12 @@ def _numbers(values: pd.Series) -> list[float | None]:
 
 
 def draw(
-    panels: Sequence[Panel], title: str, marks: Sequence[tuple[datetime, str]] = ()
+    panels: Sequence[Panel],
+    title: str,
+    marks: Sequence[tuple[datetime, str]] = (),
+    zone: str | None = None,
 ) -> "Figure":
-    """`marks` are drawn on every panel that runs over time."""
+    """`marks` are drawn on every panel that runs over time. `zone` is that of times with none."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -70,8 +79,18 @@ def draw(
         figure = Figure((max(5.2 * columns, 7.5), 4.1 * rows + 0.4), dpi=120, layout="constrained")
         figure.suptitle(title, x=0.01, ha="left", fontweight="bold", wrap=True)
         for at, panel in enumerate(panels, start=1):
-            _draw_panel(figure.add_subplot(rows, columns, at), panel, styles, marks)
+            _draw_panel(figure.add_subplot(rows, columns, at), _in_zone(panel, zone), styles, marks)
     return figure
+
+
+def _in_zone(panel: Panel, zone: str | None) -> Panel:
+    index = panel.table.index
+    if zone is None or panel.zone or not isinstance(index, pd.DatetimeIndex):
+        return panel
+    # An hour that comes twice is drawn at the same place, whichever of the two is meant.
+    either = np.ones(len(index), bool)
+    zoned = index.tz_localize(zone, ambiguous=either, nonexistent="shift_forward")
+    return panel._replace(table=panel.table.set_axis(zoned))
 
 
 def _draw_panel(
@@ -94,8 +113,9 @@ def _draw_panel(
             axes.plot(
                 x[known], values[known], marker=_MARKERS[style], ms=4, markevery=every, **look
             )
-    for moment, text in marks if timed else ():
-        when = moment.replace(tzinfo=None)
+    for moment, text in marks if timed and not panel.bars else ():
+        zone = getattr(table.index, "tz", None) or moment.tzinfo
+        when = moment.astimezone(zone).replace(tzinfo=None)
         axes.axvline(when, color="#888888", linestyle=":", linewidth=1)
         place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
         axes.annotate(
@@ -103,7 +123,8 @@ def _draw_panel(
         )
     if x.dtype.kind == "i" and not panel.bars:
         axes.xaxis.get_major_locator().set_params(integer=True)
-    axes.set(title=panel.title, ylabel=panel.y, xlabel="" if timed else table.index.name or "")
+    label = f"time in {panel.zone}" if panel.zone else table.index.name or ""
+    axes.set(title=panel.title, ylabel=panel.y, xlabel=label)
     if several:
         wide = len("".join(map(str, table.columns))) > 60
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2 if wide else 5)

@@ -63,7 +63,8 @@ class Results:
             for event in record.events(kinds=["note"])
         ]
         title = self.question + ("  (simulated data)" if record.fact("simulated") else "")
-        return draw(sim.panels or self._standard_panels(), title, marks[:12])
+        panels = sim.panels or self._standard_panels()
+        return draw(panels, title, marks[:12], sim.settings.timezone)
 
     def save(self, folder: str | Path, graphs: bool = False) -> list[Path]:
         """Write the chart and the series, and with `graphs` the webs of trust too."""

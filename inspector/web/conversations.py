@@ -53,10 +53,13 @@ def conversation(log: Log, id: int, step: int = 0) -> dict[str, Any]:
     counts = select(func.count(), func.count().filter(_m.seq < step))
     total, before = execute(counts.where(where)).one()
     if not total:
+        log.refuse_pruned(id)
         raise InputError(f"There is no conversation {id}.")
     skipped = min(before, total - 1) // LONGEST_DIAGRAM * LONGEST_DIAGRAM
     query = select(schema.messages).where(where).order_by(_m.seq)
     rows = execute(query.offset(skipped).limit(LONGEST_DIAGRAM)).all()
+    for row in rows:  # the page follows these from message to message
+        log.check_cause(row)
     opening = execute(query.limit(1)).one()
     saved = schema.recommendations.c
     listed = execute(select(saved.conversation).where(saved.conversation == id)).first()
@@ -71,7 +74,7 @@ def conversation(log: Log, id: int, step: int = 0) -> dict[str, Any]:
         "skipped": skipped,
         "previous": skipped and execute(query.offset(skipped - 1).limit(1)).one().seq,
         "lanes": [[agent, role_of(agent), domain_of(agent)] for agent in lanes(rows)],
-        "events": {str(n): log.event(n).summary for n in {row.event for row in rows}},
+        "events": {str(n): log.event_summary(n) for n in {row.event for row in rows}},
         "messages": [
             log.as_dict(row) | {"time": row.time, "sentence": sentence(row)} for row in rows
         ],

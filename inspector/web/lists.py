@@ -26,6 +26,7 @@ def recent(log: Log, user: str | None = None, upto: int | None = None) -> list[d
 
 
 def recommendation(log: Log, conversation: int) -> dict[str, Any]:
+    log.refuse_pruned(conversation)
     saved = saved_list(log.repository, conversation)
     answer, e = saved.answer, schema.events.c
     latest = select(e.id).where(e.after < saved.seq).order_by(e.id.desc()).limit(1)
@@ -34,7 +35,7 @@ def recommendation(log: Log, conversation: int) -> dict[str, Any]:
         "seq": saved.seq,
         "wishes": str(answer.context),
         "scale": saved.terms.scale,
-        **_places(log, answer, log.repository.execute(latest).scalar()),
+        **_places(log, answer, log.repository.execute(latest).scalar() or 0),
     }
 
 

@@ -7,8 +7,8 @@ from sqlalchemy import case, func, or_, select
 
 from ...domains.clock import HOUR, SECOND
 from ...storage import schema
-from ...storage.arrays import from_json
 from ...storage.log import TROUBLE, Log
+from ..text import safe
 
 _m, _e, _s = schema.messages.c, schema.events.c, schema.series.c
 
@@ -28,23 +28,21 @@ def run(log: Log) -> dict[str, Any]:
     """The page asks this every few seconds, so it reads no more than the ends of indexes."""
     record = log.repository
     script, path = record.fact("script") or {}, record.database.path
-    last = log.message(record.highest(_m.seq))
-    event = log.event(record.highest(_e.id))
-    start = record.fact("start")["time"]
-    times = [row.time for row in (last, event) if row]
-    times += [from_json(event.data)["until"]] if event and event.kind == "advance" else []
+    start = (record.fact("pruned") or {}).get("time") or record.fact("start")["time"]
+    end = log.last_time()
     return {
-        "file": path and path.name,
-        "name": script.get("name"),
-        "question": script.get("question"),
+        "file": path and safe(path.name),
+        "name": safe(script["name"]) if script else None,
+        "question": safe(script["question"]) if script else None,
         "simulated": bool(record.fact("simulated")),
         "unfinished": bool(script) and not record.fact("finished"),
         "zone": log.zone,
         "method": record.fact("settings")["method"],
-        "start": start,
-        "end": max([start, *times]),
-        "events": event.id if event else 0,
-        "messages": last.seq if last else 0,
+        "start": min(start, end),  # the clock may have been set back
+        "end": end,
+        "events": record.highest(_e.id),
+        "messages": log.last_seq(),
+        "pruned": log.pruned,
         "conversations": record.highest(_m.conversation),
         "users": record.execute(select(func.max(schema.users.c.number) + 1)).scalar() or 0,
     }
@@ -56,8 +54,12 @@ def overview(log: Log) -> dict[str, Any]:
     A point is [local time as if it were UTC, value, true time], since charts know no time zones.
     """
     about, execute = run(log), log.repository.execute
-    start, day = about["start"], 24 * HOUR
-    least = (about["end"] - start) // _BUCKETS + 1
+    kept_events = _e.after >= log.pruned
+    # Where the clock was set back, the earliest and latest times are not at the ends of the run.
+    extremes = execute(select(func.min(_e.time), func.max(_e.time)).where(kept_events)).one()
+    times = [about["start"], about["end"], *(time for time in extremes if time is not None)]
+    start, end, day = min(times), max(times), 24 * HOUR
+    least = (end - start) // _BUCKETS + 1
     width = next((width for width in _WIDTHS if width >= least), -(-least // day) * day)
 
     def point(time: int, value: Any) -> list[Any]:
@@ -71,7 +73,7 @@ def overview(log: Log) -> dict[str, Any]:
             found[key].append(point(first, number))
         return found
 
-    events = bucketed(_e.kind, _e.time, func.count(), _e.kind.in_(_EVENTS))
+    events = bucketed(_e.kind, _e.time, func.count(), _e.kind.in_(_EVENTS), kept_events)
     lane = case((TROUBLE, "failures"), else_="refreshes")
     messages = bucketed(lane, _m.time, func.count(), or_(TROUBLE, _m.kind == "Tick"))
     activity = {name: events[kind] for kind, name in _EVENTS.items()}
@@ -87,9 +89,9 @@ def overview(log: Log) -> dict[str, Any]:
         affix = next((a for a in _PANELS if name.startswith(a) or name.endswith(a)), "")
         title = _PANELS.get(affix) or name.replace("_", " ").capitalize()
         panels[title][name.replace(affix, "")] = series[name]
-    marks = log.milestones()
+    marks = log.milestones(log.pruned)
     return {
-        "span": [point(about[end], 0)[0] for end in ("start", "end")],
+        "span": [point(time, 0)[0] for time in (start, end)],
         "width": width,
         "activity": activity | {name: messages[name] for name in ("refreshes", "failures")},
         "charts": log.repository.fact("charts") or [],
@@ -109,7 +111,11 @@ def moments(log: Log, user: str | None = None, at: int | None = None) -> list[di
     snapshots = schema.snapshots.c
     # An import is saved once its refresh is over. Any earlier place would have to redo all of it.
     imported = execute(select(func.min(snapshots.seq)).where(snapshots.event == rated)).scalar()
-    first, last = imported or (log.event(rated).after if rated else 0), about["messages"]
+    event = log.event(rated) if rated else None
+    base = (log.repository.fact("pruned") or {}).get("snapshot")
+    earliest = execute(select(snapshots.seq).where(snapshots.id == base)).scalar() or 0
+    first = max(imported or (event.after if event else 0), earliest)
+    last = about["messages"]
     query = select(snapshots.seq).where(snapshots.seq >= first).order_by(snapshots.seq)
     stored = execute(query).scalars().all()
     places = {first + (last - first) * part // _MOMENTS + 1 for part in range(_MOMENTS)}

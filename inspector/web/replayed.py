@@ -50,7 +50,10 @@ class Replay:
     def goto(self, seq: int | None) -> Timeline:
         """Stand before a message or, with None, at the end of the record."""
         record = self.log.repository
-        end, events = record.highest(schema.messages.c.seq) + 1, record.highest(schema.events.c.id)
+        if Log(record).pruned != self.log.pruned:  # pruned while the page was open
+            self.log = Log(record)
+            self.forget()
+        end, events = self.log.last_seq() + 1, record.highest(schema.events.c.id)
         seq = end if seq is None else min(seq, end)
         known = self._timeline
         if known and seq > known.recorded and (end - 1, events) != (known.recorded, self._events):
@@ -58,6 +61,9 @@ class Replay:
         if self._timeline is None:
             self._timeline = _Interruptible(self._unwanted, record, self.plugins, seq)
             self._events = events
+        if seq < self._timeline.first:
+            first = self._timeline.first
+            raise InputError(f"This run was pruned, and can be replayed from message {first} on.")
         self._timeline.goto(seq)
         return self._timeline
 
@@ -132,10 +138,14 @@ def trust(
     domain: str | None = None,
     method: str | None = None,
     at: int | None = None,
+    by: str | None = None,
 ) -> dict[str, Any]:
-    """One user's relations. By default, those of the latest asker who has rated something."""
+    """One user's relations. By default, those of the latest asker who has rated something.
+
+    `by` is the method of the list that the reader comes from.
+    """
     moment = replay.at(at)
-    world, chosen = moment.world, method_named(method or TDCDCARS.name)
+    world, chosen = moment.world, method_named(method or _with_webs(by or moment.settings.method))
     # A name may be unknown at this moment, but it must be known by the end of the run.
     record = replay.log.repository
     if user is not None and user not in world.users and user not in (ever := record.user_names()):
@@ -166,6 +176,12 @@ def trust(
         "domains": sorted({*rated, domain}),
     }
     return about | relations(moment.system.bulk(chosen), user, domain)
+
+
+def _with_webs(method: str) -> str:
+    """The method if it builds webs of trust, and otherwise tdcdcars."""
+    own = METHODS.get(method)
+    return own.name if own and own.trust and not own.fit else TDCDCARS.name
 
 
 def suspects(replay: Replay, at: int | None = None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-// Numbers and times in words. Times are shown in the run's zone, not the browser's.
+// Numbers and times in words. Times are shown in the run's zone, not the browser's, and name it.
 
 let timeZone = "UTC";
 
@@ -9,8 +9,13 @@ export function useZone(zone) {
 const dated = (options) => (time) => new Date(time).toLocaleString("en-GB", { timeZone, ...options });
 const MINUTE = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 
-export const when = dated(MINUTE);
-export const exactly = dated({ ...MINUTE, weekday: "short", year: "numeric", second: "2-digit" });
+const toTheSecond = dated({ ...MINUTE, weekday: "short", year: "numeric", second: "2-digit" });
+
+export const zone = () => timeZone;
+/** For the labels of an axis, whose title names the zone. */
+export const tick = dated(MINUTE);
+export const when = (time) => `${tick(time)} ${timeZone}`;
+export const exactly = (time) => `${toTheSecond(time)} ${timeZone}`;
 
 const placesFor = (value) => (value && Math.abs(value) < 0.095 ? 3 : 2);
 

@@ -1,11 +1,11 @@
 // A panel that a script drew with `sim.chart`: lines or bars for each column of a table.
 
-import { cut, number } from "../format.js";
+import { cut, number, zone } from "../format.js";
 import { axis, chart, tip } from "./chart.js";
-import { lineChart, TIME_LABELS } from "./time.js";
+import { lineChart, TIME_LABELS, zoneTitle } from "./time.js";
 
 const AXES = {
-  times: () => ({ type: "time", name: "", axisLabel: { formatter: TIME_LABELS } }),
+  times: () => ({ type: "time", axisLabel: { formatter: TIME_LABELS } }),
   numbers: (values) => ({ type: "value", scale: true, minInterval: values.every(Number.isInteger) ? 1 : 0 }),
   labels: (values) => ({
     type: "category", data: values,
@@ -16,7 +16,9 @@ const AXES = {
 };
 
 export function scripted({ title, y, bars, x, table }) {
-  const told = (at) => (x.kind === "times" ? new Date(x.values[at]).toISOString().slice(0, 16).replace("T", " ") : x.values[at]);
+  const timed = x.kind === "times", itsZone = x.zone ?? zone();
+  const local = (time) => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} ${itsZone}`;
+  const told = (at) => (timed ? local(x.values[at]) : x.values[at]);
   const lines = table.map(([name, values]) =>
     [name, values.flatMap((value, at) => (value == null ? [] : [[x.kind === "labels" ? at : x.values[at], value, at]]))]);
   return chart(title, 220, (colours) => {
@@ -29,7 +31,10 @@ export function scripted({ title, y, bars, x, table }) {
         formatter: (found) =>
           tip(told(found[0].value[2]), ...found.map((one) => `${lines.length > 1 ? `${one.seriesName}: ` : ""}${number(one.value[1])}`)),
       },
-      xAxis: axis(colours, { name: x.name, nameLocation: "middle", nameGap: 24, splitLine: { show: false }, ...AXES[x.kind](x.values) }),
+      xAxis: axis(colours, {
+        name: x.name, nameLocation: "middle", nameGap: 24, splitLine: { show: false },
+        ...AXES[x.kind](x.values), ...(timed && zoneTitle(colours, itsZone)),
+      }),
       yAxis: axis(colours, { name: cut(y, 34), nameLocation: "middle", nameTextStyle: { color: colours.muted, fontSize: 11 }, scale: !bars, splitNumber: 3 }),
     };
   });

@@ -1,6 +1,6 @@
 // Charts over a run's time. A point is [local time, value, true time].
 
-import { cut, number, when } from "../format.js";
+import { cut, number, when, zone } from "../format.js";
 import { axis, chart, tip } from "./chart.js";
 
 const DASHES = ["solid", "dashed", "dotted", [8, 3, 2, 3]];
@@ -12,10 +12,14 @@ const LANES = {
 const DAY = "{d} {MMM}";
 export const TIME_LABELS = { year: DAY, month: DAY, day: DAY, millisecond: "{HH}:{mm}:{ss}" };
 
+/** The title of an axis of time. */
+export const zoneTitle = (colours, name = zone()) =>
+  ({ name, nameLocation: "middle", nameGap: 24, nameTextStyle: { color: colours.muted, fontSize: 11 } });
+
 function timeAxis(colours, { span, width }) {
   return axis(colours, {
     type: "time", min: span[0] - width, max: span[1] + width, splitLine: { show: false },
-    axisLabel: { formatter: TIME_LABELS },
+    axisLabel: { formatter: TIME_LABELS }, ...zoneTitle(colours),
   });
 }
 
@@ -39,8 +43,8 @@ const nearest = (points, x) =>
 /** A lane for each kind of activity. `open` gets the true time and the lane. */
 export function activity(data, open) {
   const lanes = Object.keys(LANES);
-  return chart("Joins, ratings, queries, refreshes and failures over time", 190, (colours) => ({
-    grid: { left: 80, right: 16, top: 24, bottom: 24 },
+  return chart("Joins, ratings, queries, refreshes and failures over time", 206, (colours) => ({
+    grid: { left: 80, right: 16, top: 24, bottom: 40 },
     xAxis: timeAxis(colours, data),
     yAxis: axis(colours, {
       type: "category", data: lanes, inverse: true, axisLine: { show: false },
@@ -87,7 +91,7 @@ export function lineChart(colours, lines, look = {}) {
 
 export function series(data, { title, lines }, open) {
   const whole = Object.values(lines).flat().every((point) => point[1] > 1 || point[1] === 0);
-  return chart(`${title} over time`, 180, (colours) => ({
+  return chart(`${title} over time`, 194, (colours) => ({
     ...lineChart(colours, Object.entries(lines), { markLine: markLines(colours, data, false) }),
     xAxis: timeAxis(colours, data),
     yAxis: axis(colours, { scale: true, splitNumber: 3, minInterval: whole && !title.startsWith("Mean") ? 1 : 0 }),

@@ -1,19 +1,19 @@
 // The trust view's two charts.
 
-import { cut, fixed, when } from "../format.js";
+import { cut, fixed, tick } from "../format.js";
 import { axis, chart, tip } from "./chart.js";
-import { lineChart } from "./time.js";
+import { lineChart, zoneTitle } from "./time.js";
 
 /** The size of each relation at some moments. `found` may have gaps. */
 export function history(moments, found, present, onpick) {
   const line = (relation) => moments.flatMap(({ time }, at) =>
     found[at] ? [[at, found[at].relations?.[relation].count ?? 0, time]] : []);
   const lines = { direct: line("direct"), distrust: line("distrusted"), propagated: line("propagated"), "foes of friends": line("foes") };
-  return chart("The number of trusted and distrusted users over time", 190, (colours) => ({
+  return chart("The number of trusted and distrusted users over time", 204, (colours) => ({
     ...lineChart(colours, Object.entries(lines), {
       markLine: { silent: true, symbol: "none", label: { show: false }, lineStyle: { color: colours.muted, type: "solid" }, data: [{ xAxis: present }] },
     }),
-    xAxis: axis(colours, { type: "category", boundaryGap: false, data: moments.map(({ time }) => when(time)) }),
+    xAxis: axis(colours, { type: "category", boundaryGap: false, data: moments.map(({ time }) => tick(time)), ...zoneTitle(colours) }),
     yAxis: axis(colours, { splitNumber: 3, minInterval: 1 }),
   }), onpick);
 }

@@ -64,7 +64,7 @@ export async function conversation(page, id) {
   });
   draw(start);
 
-  const trust = address("trust", { user: talk.user, domain: talk.domain, at: messages[0].seq });
+  const trust = address("trust", { user: talk.user, domain: talk.domain, at: messages[0].seq, by: messages[0].content.method });
   return h("div", { class: "talk" },
     card(`#${talk.id} ${talk.topic}`, saveButton(`conversation-${talk.id}`),
       whenShown(diagram.element, () => diagram.step(start)),

@@ -2,7 +2,7 @@ import { address, go } from "../api.js";
 import { card, empty, h, note, panel } from "../dom.js";
 import { scripted } from "../figures/scripted.js";
 import { activity, series } from "../figures/time.js";
-import { duration, exactly, number, when } from "../format.js";
+import { count, duration, exactly, number, tick, zone } from "../format.js";
 import { saveButton } from "../save.js";
 
 const KINDS = { joins: "Register", ratings: "Rated", queries: "Recommend", refreshes: "Tick", failures: "failures" };
@@ -16,7 +16,8 @@ function marks(data) {
   if (failure) moments.push([failure[2], "The first failure", "failures"]);
   return card("Marks", null,
     h("ol", { class: "marks" }, moments.sort((a, b) => a[0] - b[0]).map(([time, text, lane]) =>
-      h("li", null, h("time", null, when(time)), h("a", { href: at(time, lane) }, text)))),
+      h("li", null, h("time", null, tick(time)), h("a", { href: at(time, lane) }, text)))),
+    moments.length > 0 && note(`Times in ${zone()}.`),
     !moments.length && note("No imports, faults or marks."),
     data.more_marks > 0 && note(`And ${number(data.more_marks)} more, which tourtrust log shows.`));
 }
@@ -39,13 +40,14 @@ export async function show(page) {
     [number(run.users), "users"], [number(run.conversations), "conversations"],
     [number(run.messages), "messages"], [duration(run.end - run.start), "on the clock"],
   ];
+  const pruned = run.pruned ? `. The first ${count(run.pruned, "message")} were pruned.` : "";
   const charts = async () => body(await page.get("overview"));
   page.follow = page.again;
   return h("div", { class: "stack" },
     h("div", { class: "heading" },
       h("div", null,
         h("h1", null, run.question || run.name || run.file),
-        note(`${run.name ? `Scenario ${run.name}, from` : "From"} ${exactly(run.start)}, ${run.zone}`)),
+        note(`${run.name ? `Scenario ${run.name}, from` : "From"} ${exactly(run.start)}${pruned}`)),
       h("dl", { class: "figures" }, figures.map(([value, name]) => h("div", null, h("dt", null, name), h("dd", null, value))))),
     // While following, the old charts stay until the new ones are ready.
     document.querySelector(".tiles") ? await charts() : panel(charts));

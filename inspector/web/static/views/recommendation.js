@@ -100,7 +100,7 @@ export async function show(page) {
         h("h1", null, `For ${list.user}: ${list.domain}`, list.wishes && h("span", null, ` ${list.wishes}`)),
         note(`By ${list.method}, ${exactly(list.time)} · `,
           h("a", { href: address("conversations", { id: conversation }) }, `Conversation #${conversation}`), " · ",
-          h("a", { href: address("trust", { user: list.user, domain: list.domain, at: list.seq }) }, "Web of trust"))),
+          h("a", { href: address("trust", { user: list.user, domain: list.domain, at: list.seq, by: list.method }) }, "Web of trust"))),
       picker(page, lists, conversation)),
     body(page, list));
 }

@@ -63,7 +63,7 @@ export async function show(page) {
   const { params } = page;
   const moments = await page.get("moments", { user: params.user, at: params.at });
   const last = moments.length - 1, found = [];
-  let who = { user: params.user, domain: params.domain, method: params.method };
+  let who = { user: params.user, domain: params.domain, method: params.method, by: params.by };
   let present = moments.findIndex(({ seq }) => seq === Number(params.at));
   if (present < 0) present = last;
   const seq = (at) => (at === last ? null : moments[at].seq);
@@ -75,7 +75,7 @@ export async function show(page) {
   const settled = (async () => {
     const first = await relations(present);
     if (!first.relations) return;
-    who = { user: first.user, domain: first.domain, method: params.method };
+    who = { user: first.user, domain: first.domain, method: first.method };
     remember(who);
     if (!params.user) return page.again(); // the moments depend on the user
     fill(title, `Whom ${who.user} trusts in ${who.domain}`);
