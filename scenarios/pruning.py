@@ -98,6 +98,8 @@ def prune(
         except InputError as error:
             done.notes.append(f"The freed space stays in the file, for new rows to use: {error}")
         done.bytes_after = pruning.size_of(record.database)
+        if done.bytes_after > size:
+            done.notes.append("The state that the debugger starts from takes more than was freed.")
         return done
 
 

@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, delete, func, insert, select, update
+from sqlalchemy import Connection, Table, case, delete, func, insert, select, update
 
 from .database import Database
 from .log import Condition, Log
@@ -56,28 +56,30 @@ def find_cut(repository: Repository, before: int) -> Cut | None:
 
 
 def _superseded(cut: Cut) -> Condition:
-    """The ratings before a cut that neither count nor hold their pair's latest time."""
+    """The ratings before a cut that do not count, and that no later import has to know of."""
     pair = _r.user, _r.domain, _r.item
     counting = select(func.max(_r.id)).where(~_r.outdated).group_by(*pair)
-    # A later import is judged against the latest time, which a row without a time does not carry.
-    place = func.row_number().over(partition_by=pair, order_by=(_r.time.desc(), _r.id.desc()))
-    timed = select(_r.id, place.label("place")).where(_r.time.is_not(None)).subquery()
-    latest = select(timed.c.id).where(timed.c.place == 1)
-    return (_r.event <= cut.event) & _r.id.not_in(counting) & _r.id.not_in(latest)
+    given = _r.event.in_(select(_e.id).where(_e.kind == "rate"))
+    last_given = select(func.max(_r.id)).where(given).group_by(*pair)
+    # An imported row may come again in a longer export, and then pass for new. That does no harm
+    # only if its time marks it as outdated, and it has no tags to be learned from a second time.
+    counting_time = func.max(case((_r.id.in_(counting), _r.time))).over(partition_by=pair)
+    timed = select(_r.id, _r.time, counting_time.label("counting_time")).subquery()
+    older = select(timed.c.id).where(timed.c.time < timed.c.counting_time)
+    harmless = ~given & _r.id.in_(older) & (_r.tags == "")
+    return (_r.event <= cut.event) & (harmless | (given & _r.id.not_in(last_given)))
 
 
 def _rows_to_drop(cut: Cut, history: bool) -> dict[Table, Condition]:
-    """Events come before ratings, because their condition reads the ratings."""
-    dropped = _e.kind.in_(_ROUTINE)
-    if history:
-        dropped |= (_e.kind == "rate") & _e.id.in_(select(_r.event).where(_superseded(cut)))
     rows = {
         messages: _m.seq <= cut.seq,
         recommendations: recommendations.c.seq <= cut.seq,
         series: series.c.time < cut.time,
-        events: (_e.id < cut.event) & dropped,  # the last one stays, to number on from
+        events: (_e.id < cut.event) & _e.kind.in_(_ROUTINE),  # the last stays, to number on from
     }
-    return rows | {ratings: _superseded(cut)} if history else rows
+    if history:
+        rows[ratings] = _superseded(cut)
+    return rows
 
 
 def count_rows(repository: Repository, cut: Cut, history: bool) -> dict[str, int]:
@@ -107,6 +109,9 @@ def drop_rows(repository: Repository, cut: Cut, history: bool, base: Snapshot | 
         conversation = max(_last_conversation(connection, cut), earlier.get("conversation", 0))
         for table, where in _rows_to_drop(cut, history).items():
             connection.execute(delete(table).where(where))
+        if history:  # a rating's event would still tell the rating
+            untold = (_e.kind == "rate") & (_e.id < cut.event) & _e.id.not_in(select(_r.event))
+            connection.execute(delete(events).where(untold))
         older = delete(snapshots).where(_s.id < following.id) if following else delete(snapshots)
         connection.execute(older)
         number = _store_first(connection, base) if base else following.id

@@ -88,13 +88,26 @@ def test_the_old_goes_the_rest_stays_and_the_file_shrinks(old, whole):
 
 
 def test_history_keeps_what_counts_and_what_imports_consult(old, whole):
-    assert prune(old, FAR, history=True).rows["ratings"] >= DAYS
+    assert prune(old, FAR, history=True).rows["ratings"] == DAYS
     with Simulation(old, read_only=True) as sim, Simulation(whole, read_only=True) as before:
         assert sim.ratings().equals(before.ratings())
         pairs = sim.history().query("item == 'h1'").set_index("user")["rating"]
         assert pairs["ana"] == 1 and pd.isna(pairs["ben"])
         kinds = [event.kind for event in sim.run.repository.events()]
     assert kinds == ["import", "join", "rate", "leave", "rate", "advance"]
+
+
+def test_history_keeps_the_imported_rows_that_could_come_back_to_harm():
+    export = table("a dated 1, a tagged 1, a undated 1, b dated 2")
+    export["time"] = ["2024-01-01", "2024-01-01", None, "2024-01-01"]
+    export["mood"] = [None, "glad", None, None]
+    with Simulation("w.db") as sim:
+        sim.import_ratings(export, context=["mood"])
+        for item in ("dated", "tagged", "undated"):
+            sim.rate("a", "d", item, 5)
+    assert prune("w.db", FAR, history=True).rows["ratings"] == 1
+    with Simulation("w.db") as sim:
+        assert sim.history().query("rating == 1")["item"].tolist() == ["tagged", "undated"]
 
 
 def test_a_dry_run_counts_the_same_and_changes_nothing(old):

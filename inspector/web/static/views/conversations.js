@@ -3,7 +3,7 @@
 import { address, changed, go, remember } from "../api.js";
 import { userField } from "../controls.js";
 import { choice, empty, h, load, note, panel, whenShown } from "../dom.js";
-import { count, when } from "../format.js";
+import { count, tick, when, zone } from "../format.js";
 import { conversation } from "./conversation.js";
 
 const KINDS = [
@@ -23,7 +23,9 @@ function filters(page) {
     }),
     userField(page, user, (name) => set({ user: name })),
     h("label", null, h("span", { class: "unseen" }, "Kind"), choice("kind", KINDS, kind, (value) => set({ kind: value }))),
-    Number(since) > 0 && note(`From ${when(Number(since))} · `, h("a", { href: changed(UNPAGED) }, "latest")));
+    Number(since) > 0
+      ? note(`From ${when(Number(since))} · `, h("a", { href: changed(UNPAGED) }, "latest"))
+      : note(`Times in ${zone()}`));
 }
 
 function list(page, { rows, earlier, later }, chosen) {
@@ -41,7 +43,7 @@ function list(page, { rows, earlier, later }, chosen) {
         "aria-current": row.conversation === chosen && "true",
       },
       h("span", { class: "topic" }, row.topic),
-      h("small", null, `#${row.conversation} · ${when(row.time)} · ${count(row.messages, "message")}`,
+      h("small", null, `#${row.conversation} · ${tick(row.time)} · ${count(row.messages, "message")}`,
         row.troubles > 0 && h("b", { class: "bad" }, ` ✕ ${row.troubles} went wrong`)))),
     later && turn("later", { after: rows.at(-1).conversation, id: chosen }, "↓ Later"));
   return whenShown(element, () => {
