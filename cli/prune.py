@@ -16,7 +16,7 @@ def prune(
     ] = None,
     keep_days: Annotated[
         float | None,
-        option("--keep-days", help="Drop all but the record's last N days.", metavar="N", min=0),
+        option("--keep-days", help="Drop all but the last N days.", metavar="N", min=0),
     ] = None,
     history: Annotated[
         bool, option("--history", help="Also drop old ratings that later ones have replaced.")

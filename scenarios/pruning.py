@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from numbers import Real
 from pathlib import Path
 
@@ -73,7 +73,7 @@ def prune(
     Args:
         db: The world's file.
         before: A date or time, in the world's zone unless it names another.
-        keep_days: In place of `before`: keep this many days up to the end of the record.
+        keep_days: In place of `before`: keep this many days up to the world's present.
         history: Also drop the old ratings that later ones have replaced.
         dry_run: Only count what would go.
         plugins: The run's own agent classes, for the replay to the cut.
@@ -105,14 +105,15 @@ def prune(
 
 def _limit(log: Log, before: str | datetime | None, keep_days: float | None) -> int:
     """The time before which things may go."""
-    end = log.last_time()
+    real = log.repository.fact("settings").get("clock") == "real"
+    now = instant(datetime.now(UTC)) if real else log.last_time()
     if before is None:
         if not (isinstance(keep_days, Real) and keep_days >= 0):
             raise InputError(f"The days to keep are a number of at least 0, not {keep_days!r}.")
-        return round(max(end - float(keep_days) * _DAY, 0))
+        return round(max(now - float(keep_days) * _DAY, 0))
     if isinstance(before, str) and re.fullmatch(r"\s*\d\d?:\d\d\s*", before):
         raise InputError(f"{before!r} does not say which day. Write 2025-01-06T19:30.")
-    return instant(read_time(before, log.when(end)))
+    return instant(read_time(before, log.when(now)))
 
 
 def _base(

@@ -90,11 +90,13 @@ class Log:
         if event is None:
             return self.repository.fact("start")["time"]
         times = [event.time]
+        with well_formed():
+            if event.kind == "advance":
+                times.append(from_json(event.data)["until"])
+            elif event.kind == "set_clock":
+                times = [from_json(event.data)["time"]]
         if message and message.seq > event.after:
             times.append(message.time)
-        if event.kind == "advance":
-            with well_formed():
-                times.append(from_json(event.data)["until"])
         return max(times)
 
     def refuse_pruned(self, conversation: int | str) -> None:

@@ -1,12 +1,14 @@
 """Whatever is wrong with a record, each move and each view ends, and in words."""
 
+import gzip
 import re
 import shutil
 import sqlite3
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
-from helpers import cli, example, ok, refused
+from helpers import ROOT, cli, example, ok, refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tourtrust.domains.errors import InputError
@@ -120,9 +122,20 @@ def test_any_mix_of_edits_ends_in_messages(sound, tmp_path_factory, edits):
     look_at_everything(db, seq)
 
 
-def test_a_gap_beyond_the_end_of_the_replay_stops_continue(sound):
+def test_a_record_that_four_threads_wrote_at_once_with_release_0_1_0():
+    packed = ROOT / "tests/cases/databases/0.1.0/threads.db.gz"
+    Path("threads.db").write_bytes(gzip.decompress(packed.read_bytes()))
+    assert "is the record damaged?" in look_at_everything("threads.db", 300)
+
+
+def test_continue_stops_where_both_the_replay_and_the_record_lack_a_message(sound):
     shutil.copy(sound, "bad.db")
-    edit("bad.db", "UPDATE messages SET seq = 5000 WHERE seq = (SELECT max(seq) FROM messages)")
+    with Repository.read(sound) as record:
+        log = Log(record)
+        last_query, last = list(record.events())[-1], log.last_seq()
+    edit("bad.db", "DELETE FROM snapshots")
+    edit("bad.db", "DELETE FROM events WHERE id = :id", id=last_query.id)
+    edit("bad.db", "DELETE FROM messages WHERE seq > :a AND seq < :b", a=last_query.after, b=last)
     out = ok("debug", "bad.db", stdin="continue\nfork\ncontinue\n")
     assert re.search(r"The record is damaged: message \d+ is missing", out)
     assert "[fork] The end" in out

@@ -91,7 +91,8 @@ def test_history_keeps_what_counts_and_what_imports_consult(old, whole):
     assert prune(old, FAR, history=True).rows["ratings"] == DAYS
     with Simulation(old, read_only=True) as sim, Simulation(whole, read_only=True) as before:
         assert sim.ratings().equals(before.ratings())
-        pairs = sim.history().query("item == 'h1'").set_index("user")["rating"]
+        given = sim.history().query("item == 'h1' and event > 1")
+        pairs = given.set_index("user")["rating"]
         assert pairs["ana"] == 1 and pd.isna(pairs["ben"])
         kinds = [event.kind for event in sim.run.repository.events()]
     assert kinds == ["import", "join", "rate", "leave", "rate", "advance"]
@@ -126,6 +127,15 @@ def test_a_failure_halfway_drops_nothing(old, monkeypatch):
     monkeypatch.setattr("tourtrust.storage.pruning._drop_unlisted_arrays", fail)
     assert cli("prune", "--before", MIDDLE, "--history", "--db", old).status == 130
     assert dump(old) == before
+
+
+def test_days_are_counted_back_from_the_real_time_in_a_world_that_follows_it(old):
+    simulated = prune(old, keep_days=30, dry_run=True)
+    with closing(sqlite3.connect(old)) as connection, connection:
+        real = "json_set(value, '$.clock', 'real')"
+        connection.execute(f"UPDATE facts SET value = {real} WHERE name = 'settings'")
+    assert not simulated.rows
+    assert prune(old, keep_days=30, dry_run=True).rows["recommendations"] == 3 * DAYS
 
 
 def test_mistakes(old):
