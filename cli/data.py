@@ -46,8 +46,8 @@ def import_(
     # An existing world's settings change only once the files have been read.
     at_once = None if db.exists() else changes
     with world(db, at_once, scripts, "create") as sim, progress("Importing", unknown=True):
-        from ..storage.grid import NoHeader, Options
-        from ..storage.tables import read_places, read_ratings, read_statements
+        from ..storage.files.grid import NoHeader, Options
+        from ..storage.files.tables import read_places, read_ratings, read_statements
 
         settings = sim.settings.changed(pairs(changes, "--set") | given(scale=scale))
         later = Options(**given(domain=domain, encoding=encoding, dates=dates, decimal=decimal))

@@ -49,7 +49,7 @@ def show_json(value: Any) -> None:
 
 
 def show_csv(frame: "pd.DataFrame") -> None:
-    from ..storage.spreadsheet import write_csv
+    from ..storage.files.spreadsheet import write_csv
 
     if sys.stdout.isatty():
         write_csv(frame, text := io.StringIO())

@@ -14,8 +14,8 @@ from ..domains.catalogue import Place
 from ..domains.errors import InputError, count
 from ..domains.settings import Settings
 from ..domains.world import World
-from ..storage.reader import Options, Source
-from ..storage.tables import read_places, read_ratings, read_statements
+from ..storage.files.reader import Options, Source
+from ..storage.files.tables import read_places, read_ratings, read_statements
 
 if TYPE_CHECKING:
     from ..scenarios import Simulation

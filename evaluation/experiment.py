@@ -11,7 +11,7 @@ from ..domains.settings import Settings
 from ..methods.bundle import Method
 from ..methods.registry import method_named
 from ..scenarios.warm_up import warm_up
-from ..storage.reader import Source
+from ..storage.files.reader import Source
 from .cells import Bench, Cell, Outcome, Ranking
 from .checkpoints import Checkpoints
 from .data import Dataset, load

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ..domains.errors import InputError, count
-from ..storage import cells
-from ..storage.reader import Layout, Options, Source, read_table
-from ..storage.tables import PAIRS
+from ..storage.files import cells
+from ..storage.files.reader import Layout, Options, Source, read_table
+from ..storage.files.tables import PAIRS
 from .cells import Outcome, Ranking, as_lists
 from .data import KEY, Dataset
 from .splits import Fold

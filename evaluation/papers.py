@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..domains.errors import InputError
 from ..domains.settings import Settings
-from ..storage.reader import Options
-from ..storage.tables import read_ratings
+from ..storage.files.reader import Options
+from ..storage.files.tables import read_ratings
 from .data import Dataset, load
 from .experiment import evaluate
 from .metrics import NAMES

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..domains.errors import InputError
-from ..storage.spreadsheet import write_csv
+from ..storage.files.spreadsheet import write_csv
 from .workers import code_hash
 
 if TYPE_CHECKING:

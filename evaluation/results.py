@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..domains.errors import InputError, unknown
-from ..storage.spreadsheet import write_csv
+from ..storage.files.spreadsheet import write_csv
 from .cells import Outcome, Ranking
 from .data import KEY, Dataset
 from .metrics import NAMES, Estimate, estimates, parts

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..domains.errors import InputError
-from ..storage.reader import Source
+from ..storage.files.reader import Source
 from .workers import Workers
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import Any
 import orjson
 
 from ..domains.addresses import domain_of
+from ..storage.files.spreadsheet import guarded
 from ..storage.log import Log
 from ..storage.schema import messages
-from ..storage.spreadsheet import guarded
 from .sequence import lanes, sentence
 
 _COLUMNS = [str(column.name) for column in messages.columns]  # orjson takes no subclass of str

@@ -17,9 +17,9 @@ from ..domains.events import Event
 from ..domains.names import as_id
 from ..domains.scale import Scale
 from ..methods.bundle import Method
-from ..storage.reader import Source
+from ..storage.files.reader import Source
+from ..storage.files.tables import PLACES, Rows, read_places, read_ratings, read_statements
 from ..storage.repository import Repository
-from ..storage.tables import PLACES, Rows, read_places, read_ratings, read_statements
 from .checks import checked_options
 from .explaining import Explaining
 from .importing import (

@@ -18,9 +18,9 @@ from ..domains.settings import Settings
 from ..domains.world import World
 from ..methods.bundle import Method
 from ..methods.registry import method_named
-from ..storage.reader import Options
+from ..storage.files.reader import Options
+from ..storage.files.tables import as_rating
 from ..storage.repository import Repository
-from ..storage.tables import as_rating
 
 MAX_LIST_LENGTH = 100_000
 

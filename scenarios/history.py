@@ -6,8 +6,8 @@ import numpy as np
 
 from ..domains.clock import HOUR
 from ..domains.errors import InputError
-from ..storage.reader import Source
-from ..storage.tables import read_ratings
+from ..storage.files.reader import Source
+from ..storage.files.tables import read_ratings
 from .checks import checked_options
 from .simulation import Simulation
 

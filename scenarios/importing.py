@@ -11,7 +11,7 @@ from ..domains.catalogue import Place
 from ..domains.errors import InputError, count
 from ..domains.world import World
 from ..storage import schema
-from ..storage.tables import Rows
+from ..storage.files.tables import Rows
 from .run import Run
 
 KEY = ["user", "domain", "item"]

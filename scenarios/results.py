@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..domains.clock import local
-from ..storage.spreadsheet import write_csv
+from ..storage.files.spreadsheet import write_csv
 from .charts import Panel, draw
 from .simulation import Simulation
 

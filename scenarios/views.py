@@ -18,11 +18,11 @@ from ..methods.bulk import Bulk
 from ..methods.registry import TDCDCARS, method_named
 from ..methods.similarity import domain_correlation
 from ..storage.explained import saved_list
+from ..storage.files.reader import Layout, Source
+from ..storage.files.spreadsheet import write_csv
+from ..storage.files.tables import PAIRS, QUERIES, read_queries
 from ..storage.log import TOTALS, Log
-from ..storage.reader import Layout, Source
 from ..storage.saved import SavedList, saved_lists
-from ..storage.spreadsheet import write_csv
-from ..storage.tables import PAIRS, QUERIES, read_queries
 from .checks import Checks, checked_length, checked_options
 
 

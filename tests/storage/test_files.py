@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from tourtrust.domains.errors import InputError
 from tourtrust.domains.names import as_id
 from tourtrust.domains.scale import Scale
-from tourtrust.storage import tables
-from tourtrust.storage.reader import Options
-from tourtrust.storage.spreadsheet import write_csv
+from tourtrust.storage.files import tables
+from tourtrust.storage.files.reader import Options
+from tourtrust.storage.files.spreadsheet import write_csv
 
 CLEAN = 'user,item,rating\n007,"Cafe, Delhi",4.5\nJosé,NA,2\n'
 ROWS = [["007", "Cafe, Delhi", 4.5], ["José", "NA", 2]]

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..domains.context import as_tags
-from ..domains.errors import InputError, count
-from ..domains.hours import to_osm
-from ..domains.names import as_id
-from ..domains.scale import WORDS, Scale
+from ...domains.context import as_tags
+from ...domains.errors import InputError, count
+from ...domains.hours import to_osm
+from ...domains.names import as_id
+from ...domains.scale import WORDS, Scale
 from . import cells
 from .reader import Layout, Options, Source, Table, read_table
 from .times import times

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, TextIO, TypeVar
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError, unknown
+from ...domains.errors import InputError, unknown
 from .delimited import read_delimited
 from .grid import HEADER_WITHIN, Layout, Options, Table, find_header, table_of
 

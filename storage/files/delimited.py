@@ -14,7 +14,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError
+from ...domains.errors import InputError
 from .grid import HEADER_WITHIN, Layout, NoHeader, Options, Table, find_header, table_of
 
 _SEPARATORS = ("\t", "::", ";", "|", ",")

@@ -1,0 +1,1 @@
+"""Users' files: reading tables in the forms that people bring, and writing CSV."""
