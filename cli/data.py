@@ -33,16 +33,19 @@ def import_(
     dates: o.Dates = None,
     decimal: o.Decimal = None,
     sheet: o.Sheet = None,
+    wide: o.Wide = False,
     changes: o.Set = None,
     scripts: o.Scripts = None,
 ) -> None:
     """Import ratings, a catalogue or stated trust, all or nothing.
 
-    Files may be CSV or other delimited text, gzip, Excel or Parquet. --columns, --map and --sheet
-    describe the first of them.
+    Files may be CSV or other delimited text, JSON, GeoJSON, Excel or Parquet. --columns, --map and
+    --sheet describe the first of them.
     """
     if not (ratings or items or trust):
         raise InputError("Name something to import: a ratings file, --items FILE or --trust FILE.")
+    if wide and not ratings:
+        raise InputError("--wide describes a file of ratings. Name one.")
     # An existing world's settings change only once the files have been read.
     at_once = None if db.exists() else changes
     with world(db, at_once, scripts, "create") as sim, progress("Importing", unknown=True):
@@ -51,7 +54,9 @@ def import_(
 
         settings = sim.settings.changed(pairs(changes, "--set") | given(scale=scale))
         later = Options(**given(domain=domain, encoding=encoding, dates=dates, decimal=decimal))
-        first = replace(later, columns=columns, rename=pairs(rename, "--map"), sheet=sheet)
+        first = replace(
+            later, columns=columns, rename=pairs(rename, "--map"), sheet=sheet, wide=wide
+        )
         tags = o.listed(context)
         rated = ratings and read_ratings(ratings, settings.scale, settings.timezone, first, tags)
         try:

@@ -97,6 +97,7 @@ def evaluate(
     dates: o.Dates = None,
     decimal: o.Decimal = None,
     sheet: o.Sheet = None,
+    wide: o.Wide = False,
     db: o.AnyDb = None,
     changes: o.SetOnce = None,
     scripts: o.Scripts = None,
@@ -113,7 +114,7 @@ def evaluate(
     names = listed(*methods or ())
     grid = {name: listed(text) for name, text in pairs(sweep, "--sweep").items()}
     reading = o.reading(rename, domain=domain, columns=columns, encoding=encoding, sheet=sheet)
-    reading |= given(dates=dates, decimal=decimal, context=listed(context))
+    reading |= given(dates=dates, decimal=decimal, wide=wide, context=listed(context))
     reading |= given(test=test, items=items, trust=trust, fold_column=fold_column)
     plugins(scripts)
     data = m.loaded(ratings or existing(db), changes, scale, **reading)

@@ -110,7 +110,13 @@ Dates = Annotated[
 Decimal = Annotated[
     Literal[".", ","] | None, option("--decimal", help="The decimal mark of costs such as 1.200.")
 ]
-Sheet = Annotated[str | None, option("--sheet", help="The sheet of a workbook.", metavar="NAME")]
+Sheet = Annotated[
+    str | None,
+    option("--sheet", help="The sheet of a workbook, or the list of a JSON file.", metavar="NAME"),
+]
+Wide = Annotated[
+    bool, option("--wide", help="The ratings have a row for each user and a column for each place.")
+]
 Scale = Annotated[
     tuple[float, float] | None,
     option("--scale", help="The lowest and highest rating.", default="1 5", metavar="LO HI"),

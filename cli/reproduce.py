@@ -40,14 +40,16 @@ def tdcdcars(
     encoding: o.Encoding = None,
     dates: o.Dates = None,
     sheet: o.Sheet = None,
+    wide: o.Wide = False,
     changes: o.SetOnce = None,
 ) -> None:
     """Tables 1, 2 and Figures 4, 5 of the trust and distrust paper."""
     from ..evaluation import reproduce_tdcdcars
 
     if not ratings:
-        o.refuse(ctx, _READING, "describes a file of ratings. Name one.")
+        o.refuse(ctx, (*_READING, "--wide"), "describes a file of ratings. Name one.")
     reading = o.reading(rename, columns=columns, encoding=encoding, dates=dates, sheet=sheet)
+    reading["wide"] = wide
     data = ratings and m.loaded(ratings, changes, scale, fold_column=fold_column, **reading)
     settings, out = pairs(changes, "--set"), out or in_runs("tdcdcars")
     with m.experiment(seed, jobs, cluster) as running:

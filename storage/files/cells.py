@@ -15,28 +15,36 @@ from .grid import Table
 from .spreadsheet import unguarded
 
 MAX_TEXT_LENGTH = 10_000
-_UNKNOWN = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "<na>", "unknown"}
+_UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "none", "nat", "<na>", "unknown"}
+_FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|(REF|VALUE|NUM|NULL|SPILL|CALC|ERROR)!)")
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")  # what a spreadsheet makes of a long id
 
 
 def is_unknown(value: Any) -> bool:
     return str(value).strip().lower() in _UNKNOWN
 
 
+def if_known(read: Callable[[Any], Any], instead: Any = "") -> Callable[[Any], Any]:
+    return lambda cell: instead if is_unknown(cell) else read(cell)
+
+
 def each(
-    table: Table, column: str, read: Callable[[Any], Any], instead: Any
+    table: Table, column: str, read: Callable[[Any], Any], instead: Any, written: Any = None
 ) -> tuple[np.ndarray, list[Any]]:
-    """Read each distinct cell once. Returns each row's code, and the value of each code.
+    """Read each distinct cell, of the column or of `written`, once. Returns codes and values.
 
     `read` raises a ValueError to say what is wrong with a cell. An empty cell reaches it as "".
     """
-    codes, cells = pd.factorize(table.columns[column])
+    codes, cells = pd.factorize(table.columns[column] if written is None else written)
     cells = cells.tolist()
     if codes.min(initial=0) < 0:
         cells.append("")
     values, whys = [], {}
     for code, cell in enumerate(cells):
         try:
-            values.append(read(cell))
+            if _FORMULA_ERROR.fullmatch(str(cell)):
+                raise ValueError("is the error of a spreadsheet's formula; mend or clear the cell")
+            values.append(read(unguarded(str(cell)) if table.separator else cell))
         except ValueError as why:
             values.append(instead)
             whys.setdefault(str(why), []).append(code)
@@ -56,10 +64,10 @@ def ids(table: Table, column: str, default: str | None = None) -> pd.Categorical
             if default is None:
                 raise ValueError("is empty")
             return default
-        if isinstance(cell, float) and abs(cell) >= 2**53:
+        if _ROUNDED.fullmatch(str(cell)) or (isinstance(cell, float) and abs(cell) >= 2**53):
             raise ValueError("is a number too long to be exact; store the ids as text")
         try:
-            return as_id(unguarded(str(cell)) if table.separator else cell, column)
+            return as_id(cell, column)
         except InputError:
             raise ValueError(f"is not text of at most {MAX_ID_LENGTH} characters") from None
 
@@ -68,6 +76,9 @@ def ids(table: Table, column: str, default: str | None = None) -> pd.Categorical
     if table.separator and found and all(re.fullmatch(r"\d+\.0", name) for name in found):
         table.notes.append(f"Every {column} ends in .0, as {found[0]} does. That was taken off.")
         found = [name.removesuffix(".0") for name in found]
+    if column == "domain":  # Hotel and hotel are one, spelt as the default or the first is
+        spelling = {default.casefold(): default} if default else {}
+        found = [spelling.setdefault(name.casefold(), name) for name in found]
     return categories(codes, found)
 
 
@@ -75,7 +86,7 @@ def texts(table: Table, column: str, tidy: Callable[[str], str] = str) -> pd.Cat
     """Text that may be missing, which gives ""."""
 
     def read(cell: Any) -> str:
-        text = str(unguarded(cell) if table.separator else cell).strip()
+        text = str(cell).strip()
         if len(text) > MAX_TEXT_LENGTH:
             raise ValueError(f"is longer than {MAX_TEXT_LENGTH:,} characters")
         return tidy(text)
@@ -112,6 +123,6 @@ def money(table: Table, cell: Any) -> float:
     return number(re.sub("[.,]", "", whole) + (f".{fraction}" if fraction else ""))
 
 
-def numbers(table: Table, column: str, read: Callable[[Any], float]) -> np.ndarray:
-    codes, values = each(table, column, read, math.nan)
+def numbers(table: Table, column: str, read: Callable, written: Any = None) -> np.ndarray:
+    codes, values = each(table, column, read, math.nan, written)
     return np.array(values, float)[codes]

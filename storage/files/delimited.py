@@ -1,172 +1,140 @@
-"""Delimited text: which separator it has, where its header is, and each row's line.
-
-The file is read once, in batches, and each distinct cell is kept once.
-"""
+"""Delimited text, read once and in batches: its separator, its header, and each row's line."""
 
 import csv
 import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count, islice, zip_longest
-from typing import TextIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...domains.errors import InputError
-from .grid import HEADER_WITHIN, Layout, NoHeader, Options, Table, find_header, table_of
+from .grid import HEADER_WITHIN, NoHeader, Request, Table
 
 _SEPARATORS = ("\t", "::", ";", "|", ",")
 _BATCH = 200  # more rows at once would keep waking the garbage collector
 _WHOLE = re.compile("[0-9]{1,18}")
-_ENCODINGS = "Name the file's encoding, as in --encoding cp1252, latin-1, utf-16 or utf-16-le."
+_QUOTED = r'"(?:[^"]|"")*+"'
+# Between tabs, a cell may begin with a quote that is part of its text, as in "Blue" Cafe.
+_OWN_QUOTE = rf'(?<![^\t])(?!""|{_QUOTED}(?!\S| ))"([^"\t]|"")++(?=%s)[^\t\r\n]*'
 
 
-def _lines(file: TextIO, name: str) -> Iterator[str]:
-    done = 0
-    try:
-        for done, line in enumerate(file, start=1):
-            if "\0" in line:
-                raise InputError(f"{name}, line {done}: a NUL byte is not text. {_ENCODINGS}")
-            yield line.removeprefix("\ufeff")  # in files that were joined, any line may have one
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            done += error.object.count(b"\n", 0, error.start)
-        encoding = file.encoding.removesuffix("-sig")
-        raise InputError(
-            f"{name}, line {done + 1}: this is not {encoding} text. {_ENCODINGS}"
-        ) from None
-
-
-def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row, after the number of lines read so far. A quoted cell may span lines."""
-    if separator == "::":  # MovieLens's format, which knows no quoting
-        yield from enumerate((line.rstrip("\r\n").split("::") for line in lines), start=1)
-        return
-    # Without `strict` a stray quote swallows rows, but with it no space may follow a closing one.
-    padded = re.compile(rf'("(?:[^"]|"")*+") *(?=[{separator}\r\n]|$)')
-    lines = (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    for cells in reader:
-        yield reader.line_num, cells
-
-
-def _first_row(lines: list[str], separator: str) -> tuple[int, list[str]]:
-    """Like `_rows`, but with no cells if the separator does not suit the quotes."""
-    try:
-        length, cells = next(_rows(lines, separator))
-    except csv.Error:
-        return 1, []
-    return length, cells[:-1] if separator == " " and cells[-1:] == [""] else cells
-
-
-def _header(
-    top: list[str], name: str, layout: Layout, options: Options
-) -> tuple[tuple[int, str], list[str]]:
-    """The header's line and separator, and its cells."""
-
-    def search(*separators: str) -> tuple[tuple[int, str], list[str]]:
-        places = ((at, separator) for at in range(len(top)) for separator in separators)
-        rows = (((at, s), _first_row(top[at:], s)[1]) for at, s in places)
-        return find_header(rows, name, layout, options)
-
-    try:
-        return search(*_SEPARATORS)
-    except NoHeader:  # spaces come last, or a title such as "Ratings by user and item" would do
-        return search(*_SEPARATORS, " ")
-
-
-def _separator(top: list[str], name: str, wanted: int) -> tuple[str, int]:
-    """For a file with no header: the separator that suits most lines, and their usual width."""
-    filled = [line for line in top if line.strip()]
-    if not filled:
-        raise InputError(f"{name} is empty.")
-
-    def widths(separator: str) -> list[int]:
-        found = (len(_first_row([line], separator)[1]) for line in filled)
-        return [width for width in found if width >= max(wanted, 2)]
-
-    separator = max(
-        (*_SEPARATORS, " ") if wanted > 1 else _SEPARATORS, key=lambda s: len(widths(s))
-    )
-    if wanted == 1 and len(widths(separator)) < len(filled):
-        return "\t", 1
-    if not widths(separator):
-        raise InputError(f"{name} does not have the {wanted} columns that were named.")
-    return separator, min(widths(separator))
-
-
-def read_delimited(file: TextIO, name: str, layout: Layout, options: Options) -> Table:
-    lines = _lines(file, name)
+def read_delimited(lines: Iterator[str], request: Request) -> Table:
     top = list(islice(lines, HEADER_WITHIN))
-    if header := options.header:
-        find_header([(None, header)], "--columns", layout, options)
-        separator, width = _separator(top, name, len(header))
-        at = skip = 0
-        header += [""] * (width - len(header))
-    else:
-        (at, separator), header = _header(top, name, layout, options)
-        skip = at + _first_row(top[at:], separator)[0]
-        while not header[-1].strip():  # under a trailing separator, 4,5 is no 4 and an extra 5
-            header.pop()
-    timed = layout.match(header, options.rename).get("time", [])
-    columns = [_Times() if place in timed else _Coded() for place in range(len(header))]
-    starts = _fill(columns, _rows(chain(top[skip:], lines), separator), name, skip)
-    grid = [column.series() for column in columns]
-    above = sum(bool(re.search(r"\w", line)) for line in top[:at])
-    table = table_of(grid, header, starts, name, "line", layout, options, above)
+    (at, separator), header = (_named if request.options.columns else _header)(top, request)
+    skip = 0 if request.options.columns else at + _first_row(top[at:], separator)[0]
+    found = request.match(header)
+    columns = [_Column(of_times=[place] == found.get("time")) for place in range(len(header))]
+    rows = _rows(chain(top[skip:], lines), separator, overpass="@id" in header)
+    starts = _fill(columns, rows, request.name, skip)
+    cells = [column.cells() for column in columns]
+    for place in found.get("tags", []):  # RecBole's tokens have spaces or else commas between them
+        if header[place].endswith(":token_seq") and "," not in "".join(cells[place].categories):
+            cells[place] = cells[place].map(lambda tokens: tokens.replace(" ", ";"), None)
+    grid = pd.DataFrame(dict(enumerate(cells)), starts, copy=False).set_axis(header, axis=1)
+    table = Table(request, grid, "line", above=sum(bool(re.search(r"\w", t)) for t in top[:at]))
     table.separator = separator
     return table
 
 
-class _Times:
-    """Times seldom repeat. While all are Unix times, they take an eighth of the room as numbers."""
+def _rows(lines: Iterable[str], separator: str, overpass: bool = False) -> Iterator[tuple]:
+    """Each row, after the number of lines read so far. A quoted cell may span lines."""
+    if separator == "::":  # MovieLens's format, which knows no quoting
+        return enumerate((line.rstrip("\r\n").split("::") for line in lines), start=1)
+    # Without `strict` a stray quote swallows rows, but with it no space may follow a closing one.
+    padded = re.compile(rf"({_QUOTED}) *(?=[{separator}\r\n]|$)")
+    own_quote = re.compile(_OWN_QUOTE % ('["\t]' if overpass else '"'))  # there it need not close
 
-    def __init__(self) -> None:
-        self._numbers, self._text = array("q"), list[str]()
+    def requoted(line: str) -> str:
+        line = padded.sub(r"\1", line) if '" ' in line else line
+        if separator == "\t":
+            return own_quote.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', line)
+        return line
 
-    def extend(self, cells: Sequence[str]) -> None:
-        if self._text or not all(map(_WHOLE.fullmatch, cells)):
-            self._text += cells
-        else:
-            self._numbers.fromlist(list(map(int, cells)))
-
-    def series(self) -> pd.Series:
-        if self._text:
-            return pd.Series([*self._numbers, *self._text], dtype=object)
-        return pd.Series(np.asarray(self._numbers), copy=False)
+    lines = (requoted(line) if '"' in line else line for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return ((reader.line_num, cells) for cells in reader)
 
 
-class _Coded:
-    """A column as a number for each cell."""
+def _first_row(lines: list[str], separator: str) -> tuple[int, list[str]]:
+    """Like `_rows`, but with no cells if the separator does not suit the quotes."""
+    with suppress(csv.Error):
+        length, cells = next(_rows(lines, separator))
+        return length, cells[:-1] if separator == " " and cells[-1:] == [""] else cells
+    return 1, []
 
-    def __init__(self) -> None:
-        self._codes = array("i")
+
+def _header(top: list[str], request: Request) -> tuple[tuple[int, str], list[str]]:
+    """The header's line and separator, and its cells."""
+    rows = [
+        ((at, separator), _first_row(top[at:], separator)[1])
+        for at in range(len(top))
+        for separator in (*_SEPARATORS, " ")
+    ]
+    try:
+        place, header = request.find_header(row for row in rows if row[0][1] != " ")
+    except NoHeader:  # spaces come last, or a title such as "Ratings by user and item" would do
+        place, header = request.find_header(rows)
+    while not header[-1].strip():  # under a trailing separator, 4,5 is no 4 and an extra 5
+        header.pop()
+    return place, header
+
+
+def _named(top: list[str], request: Request) -> tuple[tuple[int, str], list[str]]:
+    """The same for a file with no header. The separator is the one that suits most lines."""
+    _, names = request._replace(name="--columns").find_header([(None, request.options.header)])
+    filled = [line for line in top if line.strip()]
+
+    def widths(separator: str) -> list[int]:
+        found = (len(_first_row([line], separator)[1]) for line in filled)
+        return [width for width in found if width >= max(len(names), 2)]
+
+    candidates = (*_SEPARATORS, " ") if len(names) > 1 else _SEPARATORS
+    separator = max(candidates, key=lambda candidate: len(widths(candidate)))
+    if len(names) == 1 and len(widths(separator)) < len(filled):
+        return (0, "\t"), names
+    if not widths(separator):
+        why = f"does not have the {len(names)} columns that were named" if filled else "is empty"
+        raise InputError(f"{request.name} {why}.")
+    return (0, separator), names + [""] * (min(widths(separator)) - len(names))
+
+
+class _Column:
+    """Keeps each distinct cell once. Unix times seldom repeat, so they are kept as numbers."""
+
+    def __init__(self, of_times: bool) -> None:
+        self._all_numbers, self._numbers, self._codes = of_times, array("q"), array("i")
         self._code_of = defaultdict[str, int](count().__next__)
 
-    def extend(self, cells: Iterable[str]) -> None:
-        self._codes.fromlist(list(map(self._code_of.__getitem__, cells)))
+    def extend(self, cells: Sequence[str]) -> None:
+        if self._all_numbers and all(map(_WHOLE.fullmatch, cells)):
+            return self._numbers.fromlist(list(map(int, cells)))
+        if self._all_numbers:
+            self._all_numbers, cells = False, [*map(str, self._numbers), *cells]
+        return self._codes.fromlist(list(map(self._code_of.__getitem__, cells)))
 
-    def series(self) -> pd.Series:
-        cells = pd.Index(list(self._code_of), dtype=object)
+    def cells(self) -> Any:
+        if self._all_numbers:
+            return np.asarray(self._numbers)
+        distinct = pd.Index(list(self._code_of), dtype=object)
         self._code_of.clear()
-        return pd.Series(pd.Categorical.from_codes(np.asarray(self._codes), cells), copy=False)
+        return pd.Categorical.from_codes(np.asarray(self._codes), distinct)
 
 
-def _fill(
-    columns: list[_Times | _Coded], rows: Iterator[tuple[int, list[str]]], name: str, skip: int
-) -> np.ndarray:
-    """Add the rows to the columns, and return the line on which each row starts.
-
-    A further column is added for whatever stands beyond the last.
-    """
+def _fill(columns: list[_Column], rows: Iterator, name: str, skip: int) -> np.ndarray:
+    """Add the rows to the columns, and return the line on which each row starts."""
     width, ends = len(columns), array("i", [0])
-    columns.append(_Coded())
     while True:
         batch = []
         try:
             for end, cells in islice(rows, _BATCH):
+                if len(cells) > width and "".join(cells[width:]).strip():
+                    why = "too many cells; quote any that holds the separator"
+                    raise InputError(f"{name}, line {skip + ends[-1] + 1}: the row has {why}.")
                 ends.append(end)
                 batch.append(cells)
         except csv.Error as error:
@@ -176,7 +144,6 @@ def _fill(
             raise InputError(f"{name}, line {skip + ends[-1] + 1}: the row has {why}.") from None
         if not batch:
             return np.asarray(ends)[:-1] + (skip + 1)
-        if max(map(len, batch)) > width:
-            batch = [[*row[:width], "".join(row[width:])] for row in batch]
-        for column, cells in zip_longest(columns, zip_longest(*batch, fillvalue="")):
-            column.extend(cells or [""] * len(batch))
+        by_column = zip_longest(*batch, fillvalue="")
+        for column in columns:
+            column.extend(next(by_column, None) or [""] * len(batch))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,17 +16,16 @@ _ERRORS_SHOWN = 10
 
 @dataclass(frozen=True)
 class Options:
-    """What a file cannot say about itself."""
+    """What a file cannot say about itself. docs/data.md describes each option."""
 
     columns: Sequence[str] | str | None = None
-    """The names of the columns of a file with no header."""
-    rename: Mapping[str, str] = field(default_factory=dict)
-    """Our name for a column, and the file's."""
+    rename: Mapping[str, str] = field(default_factory=dict)  # from our name to the file's
     domain: str | None = None
     encoding: str = "utf-8-sig"
     dates: Literal["dmy", "mdy", "serial", "unix"] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
+    wide: bool = False
 
     @property
     def header(self) -> list[str]:
@@ -38,152 +37,143 @@ class NoHeader(InputError):
     """No row names the columns that are needed."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The columns of one kind of table, each with the other names that it goes by."""
+class Layout(NamedTuple):
+    """The columns of one kind of table, each with groups of other names, from the best down."""
 
     required: Mapping[str, Sequence[str]]
     optional: Mapping[str, Sequence[str]]
 
-    def match(self, header: Sequence[Any], rename: Mapping[str, str]) -> dict[str, list[int]]:
-        """For each of our columns, the positions of the header cells that best name it."""
-        keys, found = [_key(cell) for cell in header], {}
-        taken = {_key(theirs) for theirs in rename.values()}
-        for name, aliases in {**self.required, **self.optional}.items():
-            known = [[name], aliases] if name not in rename else [[rename[name]]]
-            for spellings in known:
-                wanted = {_key(s) for s in spellings} - (set() if name in rename else taken)
-                if positions := [at for at, key in enumerate(keys) if key in wanted]:
-                    found[name] = positions
-                    break
-        return found
-
 
 def _key(name: Any) -> str:
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    """A column's name without case, punctuation or RecBole's type, as in user_id:token."""
+    return re.sub(r":(token|float)(_seq)?\s*$|[\W_]", "", str(name).casefold())
 
 
-@dataclass
-class Table:
+def _quoted(value: Any) -> str:
+    text = "" if pd.isna(value) is True else str(value)
+    return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+class Request(NamedTuple):
+    """Which source is being read, which columns are wanted, and what the user says about it."""
+
     name: str
-    columns: dict[str, pd.Series]
-    lines: np.ndarray
-    """Where each row stands in the source."""
-    unit: str
-    notes: list[str]
-    """What was left out or reinterpreted."""
+    layout: Layout
     options: Options
-    separator: str = ""
-    problems: list[tuple[int, str]] = field(default_factory=list)
-    troubled: int = 0
 
-    def complain(self, bad: np.ndarray, column: str | None, why: str) -> None:
+    def match(self, header: Iterable[Any]) -> dict[str, list[int]]:
+        """For each of our columns, the positions of the header cells that best name it."""
+        keys, rename, found = [_key(cell) for cell in header], self.options.rename, {}
+        taken = {_key(theirs) for theirs in rename.values()}
+        for name, groups in {**self.layout.required, **self.layout.optional}.items():
+            choices = [set(map(_key, group.split(","))) - taken for group in (name, *groups)]
+            for wanted in [{_key(rename[name])}] if name in rename else choices:
+                if positions := [at for at, key in enumerate(keys) if key in wanted]:
+                    found.setdefault(name, positions)
+        return found
+
+    def lacking(self, header: Iterable[Any]) -> set[str]:
+        return {*self.layout.required, *self.options.rename} - set(self.match(header))
+
+    def find_header(self, rows: Iterable[tuple[Any, list]]) -> tuple[Any, list]:
+        """Of the rows that name every required column, the first that names the most of ours."""
+
+        def merit(row: tuple[Any, list]) -> tuple[int, int, bool]:
+            found = self.match(row[1])
+            return -len(self.lacking(row[1])), len(found), not found and len(row[1]) > 1
+
+        filled = [(place, cells) for place, cells in rows if any(map(_key, cells))]
+        if not filled:
+            raise NoHeader(f"{self.name} is empty.")
+        place, cells = max(filled, key=merit)
+        if lacking := self.lacking(cells):
+            names = sorted(repr(self.options.rename.get(ours, ours)) for ours in lacking)
+            needed = ",".join(self.options.rename.get(ours, ours) for ours in self.layout.required)
+            wide = " If it has a column for each place, pass --wide." if "rating" in lacking else ""
+            raise NoHeader(
+                f"{self.name} has no column {' or '.join(names)} among "
+                f"{', '.join(_quoted(cell) for cell in cells[:12])}. Say which it is with "
+                "--map NAME=COLUMN or, if the file has no header, name its columns: "
+                f"--columns {needed}.{wide}"
+            )
+        return place, cells
+
+
+class Table:
+    """Our columns of a source, with their cells as they were written, and without empty rows.
+
+    `grid` has the header as its columns, and each row's place in the source as its index.
+    `unit` is what messages call a row, and `above` counts the filled rows over the header.
+    """
+
+    def __init__(self, request: Request, grid: pd.DataFrame, unit: str, above: int = 0) -> None:
+        self.name, self.options, self.unit, self.separator = request.name, request.options, unit, ""
+        self.notes: list[str] = []  # what was left out or reinterpreted
+        self.problems: list[tuple[int, str]] = []
+        self.troubled = 0
+        self.note(above, unit, "above the header left out")
+        _, header = request.find_header([(None, self.options.header or list(grid))])
+        if len(header) > grid.shape[1]:
+            raise InputError(f"{self.name} has fewer columns than were named.")
+        header += [""] * (grid.shape[1] - len(header))
+        found = request.match(header)
+        for ours, positions in found.items():
+            if len(positions) > 1:
+                both = " and ".join(_quoted(header[at]) for at in positions)
+                why = f"both {both} could be the {ours}. Keep one, or use --map."
+                raise InputError(f"In {self.name}, {why}")
+        filled = np.array([_filled(cells) for _, cells in grid.items()])
+        kept = np.asarray(filled.any(axis=0))
+        grid = self._without_headers(grid if kept.all() else grid.loc[kept], header, request)
+        self.columns = {ours: grid.iloc[:, at] for ours, (at,) in found.items()}
+        self.lines = grid.index.to_numpy()
+        self.others = [
+            (str(title).strip() or f"#{at + 1}", grid.iloc[:, at])
+            for at, title in enumerate(header)
+            if [at] not in found.values() and title != "-" and (_key(title) or filled[at].any())
+        ]
+
+    def _without_headers(self, grid: pd.DataFrame, header: list, request: Request) -> pd.DataFrame:
+        """Files that were joined repeat their header, and --columns may stand in for one."""
+        found, headers = request.match(header), []
+        (first,) = min(found.values())
+        suspects = grid.iloc[:, first].isin([header[first]]).to_numpy(copy=True)
+        suspects[:1] |= bool(self.options.columns)
+        for line, *cells in grid[suspects].itertuples():
+            named = request.match(cells)
+            if set(request.layout.required) <= set(named) and (len(named) > 1 or self.options.wide):
+                headers.append(line)
+                if moved := [ours for ours in found if named.get(ours, found[ours]) != found[ours]]:
+                    advice = "; leave out --columns, or use --map" if self.options.columns else ""
+                    why = f"this header has the {moved[0]} in another column{advice}"
+                    raise InputError(f"{self.name}, {self.unit} {line}: {why}.")
+        self.note(len(headers), self.unit, "of column names left out")
+        return grid.drop(headers) if headers else grid
+
+    def note(self, number: Any, noun: str, what: str) -> None:
+        """Say in the summary what became of some rows or cells, if there are any."""
+        if number:
+            self.notes.append(f"{count(int(number), noun)} {what}.")
+
+    def complain(self, bad: Any, column: str | None, why: str) -> None:
         rows = np.flatnonzero(bad)
         self.troubled += len(rows)
         for row in rows[:_ERRORS_SHOWN]:
             value = "" if column is None else f"{column} {_quoted(self.columns[column].iloc[row])} "
+            if self.options.wide and column == "rating":
+                value += f"of {_quoted(self.columns['item'].iloc[row])} "
             self.problems.append((int(self.lines[row]), value + why))
 
     def finish(self) -> None:
         """Raise one error for all complaints."""
-        if self.problems:
-            shown = sorted(self.problems)[:_ERRORS_SHOWN]
-            lines = [f"{self.name}, {self.unit} {line}: {why}." for line, why in shown]
-            if self.troubled > len(shown):
-                lines.append(f"… and {self.troubled - len(shown):,} more.")
+        shown = sorted(set(self.problems))[:_ERRORS_SHOWN]
+        lines = [f"{self.name}, {self.unit} {line}: {why}." for line, why in shown]
+        if self.troubled > _ERRORS_SHOWN:
+            lines.append(f"… and {self.troubled - len(shown):,} more.")
+        if lines:
             raise InputError("\n".join(lines))
 
 
-def _quoted(value: Any) -> str:
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:60] + "…")
-
-
-def find_header(
-    candidates: Iterable[tuple[Any, Sequence[Any]]], name: str, layout: Layout, options: Options
-) -> tuple[Any, list[Any]]:
-    """Of the candidates that name every required column, the first that names the most of ours."""
-    needed = {*layout.required, *options.rename}
-
-    def merit(candidate: tuple[Any, Sequence[Any]]) -> tuple[int, int, bool]:
-        found = layout.match(candidate[1], options.rename)
-        return len(needed & set(found)), len(found), not found and len(candidate[1]) > 1
-
-    filled = [(place, cells) for place, cells in candidates if any(map(_key, cells))]
-    if not filled:
-        raise InputError(f"{name} is empty.")
-    place, cells = max(filled, key=merit)
-    if lacking := needed - set(layout.match(cells, options.rename)):
-        names = sorted(repr(options.rename.get(ours, ours)) for ours in lacking)
-        raise NoHeader(
-            f"{name} has no column {' or '.join(names)} among "
-            f"{', '.join(_quoted(cell) for cell in cells[:12])}. Say which it is with "
-            "--map NAME=COLUMN or, if the file has no header, name its columns: "
-            f"--columns {','.join(layout.required)}."
-        )
-    return place, list(cells)
-
-
-def _blank(cells: pd.Series) -> np.ndarray:
-    if cells.dtype.kind in "biufmM":
-        return cells.isna().to_numpy()
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        return np.append(_blank(pd.Series(cells.cat.categories)), True)[cells.cat.codes]
-    spaces = (isinstance(cell, str) and not cell.strip() for cell in np.asarray(cells))
-    return np.fromiter(spaces, bool, len(cells)) | cells.isna().to_numpy()
-
-
-def table_of(
-    cells: Sequence[pd.Series],
-    header: Sequence[Any],
-    lines: np.ndarray,
-    name: str,
-    unit: str,
-    layout: Layout,
-    options: Options,
-    above: int = 0,
-) -> Table:
-    """`above` counts the filled rows over the header. Cells beyond the header must be empty."""
-    found = layout.match(header, options.rename)
-    for ours, positions in found.items():
-        if len(positions) > 1:
-            names = " and ".join(_quoted(header[at]) for at in positions)
-            raise InputError(
-                f"In {name}, both {names} could be the {ours}. Keep one, or use --map."
-            )
-    used = {at: ours for ours, (at,) in found.items()}
-    blank = [_blank(column) for column in cells]
-    kept = ~np.all(blank, axis=0)
-    notes = [f"{count(above, unit)} above the header left out."] if above else []
-
-    def is_header(row: int) -> bool:
-        named = layout.match([column.iloc[row] for column in cells], options.rename)
-        if len(named) < 2 or not set(layout.required) <= set(named):
-            return False
-        if moved := [ours for ours in found if named.get(ours, found[ours]) != found[ours]]:
-            raise InputError(
-                f"{name}, {unit} {lines[row]}: this header has the {moved[0]} in another column"
-                + (". Leave out --columns, or use --map." if options.columns else ".")
-            )
-        return True
-
-    # Files that were joined end to end repeat their header, and --columns may stand in for one.
-    first = min(used)
-    suspects = np.flatnonzero(cells[first].isin([header[first]])).tolist()
-    suspects += [int(kept.argmax())] if options.columns and kept.any() else []
-    if headers := [row for row in sorted(set(suspects)) if is_header(row)]:
-        kept[headers] = False
-        notes.append(f"{count(len(headers), unit)} of column names left out.")
-    if unused := [
-        str(cell).strip() or f"#{at + 1}"
-        for at, cell in enumerate(header)
-        if at not in used and cell != "-" and (_key(cell) or not blank[at].all())
-    ]:
-        notes.append(f"Columns not used: {', '.join(unused)}.")
-    columns = {ours: cells[at] for at, ours in used.items()}
-    if not kept.all():
-        columns = {ours: column[kept].reset_index(drop=True) for ours, column in columns.items()}
-    table = Table(name, columns, lines[kept], unit, notes, options)
-    surplus = ~np.all([np.ones_like(kept), *blank[len(header) :]], axis=0)[kept]
-    table.complain(surplus, None, "the row has too many cells; quote any that holds the separator")
-    return table
+def _filled(cells: pd.Series) -> pd.Series:
+    distinct = () if cells.dtype.kind in "biufmM" else cells.unique()
+    return cells.notna() & ~cells.isin([cell for cell in distinct if not str(cell).strip()])

@@ -4,51 +4,56 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...domains.context import as_tags
-from ...domains.errors import InputError, count
+from ...domains.errors import InputError
 from ...domains.hours import to_osm
 from ...domains.names import as_id
 from ...domains.scale import WORDS, Scale
 from . import cells
 from .reader import Layout, Options, Source, Table, read_table
 from .times import times
+from .wide import lengthen
 
-_USER = ("user id", "uid", "user name", "tourist", "customer", "customer id", "reviewer id")
+_USER = ("user id, uid, tourist, customer, customer id, reviewer id", "user name")
 _ITEM = (
-    "item id", "iid", "place", "place id", "movie id", "product id", "business id", "poi id",
-    "restaurant id", "hotel id", "asin",
-)  # fmt: skip
+    "item id, iid, place, place id, movie id, product id, business id, poi id, restaurant id, "
+    "hotel id, asin"
+)
+_TIME = ("timestamp, date, datetime, created at, creation date, rated at", "unix review time")
 _DOMAIN = {"domain": ("sub-domain",)}
-_RATING = ("ratings", "stars", "score", "overall")
-_TIME = ("timestamp", "date", "datetime", "created at", "creation date", "rated at")
 
-PAIRS = Layout({"user": _USER, "item": _ITEM}, {**_DOMAIN, "tags": ("context",)})
 QUERIES = Layout({"user": _USER}, _DOMAIN)
+PAIRS = Layout({"user": _USER, "item": (_ITEM,)}, _DOMAIN | {"tags": ("context",)})
 RATINGS = Layout(
-    {**PAIRS.required, "rating": _RATING}, {**_DOMAIN, "time": _TIME, "tags": ("context",)}
+    {**PAIRS.required, "rating": ("ratings, stars, score, overall",)},
+    {**PAIRS.optional, "time": _TIME},
+)
+SURVEY = Layout(
+    {"user": (*_USER, "respondent, id", "email, email address", "name")}, RATINGS.optional
 )
 STATEMENTS = Layout(
     {
-        "user": (*_USER, "truster", "trustor", "source", "from"),
-        "other": ("trustee", "target", "to"),
+        "user": (f"{_USER[0]}, truster, trustor, source, from", "user name, source id"),
+        "other": ("trustee, target, to", "target id"),
     },
-    {"weight": ("trust", "value", "sign", "relation")},
+    {"weight": ("trust, value, sign, relation",)},
 )
 PLACES = Layout(
-    {"item": (*_ITEM, "id")},
+    {"item": (f"{_ITEM}, id", "osm id", "feature id")},
     {
         **_DOMAIN,
-        "name": ("title", "place name", "restaurant name", "hotel name", "item name"),
-        "latitude": ("lat",),
-        "longitude": ("lon", "lng", "long"),
-        "hours": ("opening hours", "open hours", "timings"),
-        "cost": ("cost per person", "price per person"),
-        "tags": ("cuisines", "genres", "categories"),
+        "name": ("title, place name, restaurant name, hotel name, item name", "movie title"),
+        "latitude": ("lat", "location lat, location latitude"),
+        "longitude": ("lon, lng, long", "location lon, location lng, location longitude"),
+        "hours": ("opening hours, open hours, timings",),
+        "cost": ("cost per person, price per person",),
+        "tags": ("cuisines, genres, categories", "cuisine, genre", "class"),
     },
 )
 
@@ -56,32 +61,34 @@ PLACES = Layout(
 class Rows(NamedTuple):
     frame: pd.DataFrame
     source: str
-    notes: list[str]
-    """What was left out or reinterpreted, so that nothing happens silently."""
+    notes: list[str]  # what was left out or reinterpreted, so that nothing happens silently
 
 
 def _keys(table: Table, *names: str) -> dict[str, Any]:
     """The id columns. --domain stands in for a missing domain column."""
     given = table.options.domain and as_id(table.options.domain, "sub-domain")
-    if "domain" not in table.columns:
-        if not given:
-            raise InputError(
-                f"{table.name} has no domain column. Name the sub-domain with --domain."
-            )
-        table.columns["domain"] = pd.Series(_constant(given, len(table.lines)))
+    if "domain" not in table.columns and not given:
+        raise InputError(f"{table.name} has no domain column. Name the sub-domain with --domain.")
+    table.columns.setdefault("domain", _empty(table))
     keys = {name: cells.ids(table, name, given if name == "domain" else None) for name in names}
     if given:
-        table.complain(np.asarray(keys["domain"] != given), "domain", f"is not --domain {given}")
+        table.complain(keys["domain"] != given, "domain", f"is not --domain {given}")
     return keys
 
 
-def _constant(text: str, rows: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([text], dtype=object))
+def _empty(table: Table) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(np.zeros(len(table.lines), np.int8), pd.Index([""])))
 
 
-def _rows(table: Table, columns: dict[str, Any] | pd.DataFrame, notes: Sequence[str] = ()) -> Rows:
+def _rows(table: Table, frame: pd.DataFrame, left_out: Any = False) -> Rows:
     table.finish()
-    return Rows(pd.DataFrame(columns, copy=False), table.name, [*notes, *table.notes])
+    if table.others:
+        table.notes.append(f"Columns not used: {', '.join(title for title, _ in table.others)}.")
+    if np.any(left_out):
+        frame = frame[~left_out].reset_index(drop=True)
+        for name in frame.select_dtypes("category"):
+            frame[name] = frame[name].cat.remove_unused_categories()
+    return Rows(frame, table.name, table.notes)
 
 
 def as_rating(cell: Any, scale: Scale, words: bool = True) -> float:
@@ -103,27 +110,41 @@ def read_ratings(
     context: Sequence[str] = (),
     extra: Sequence[str] = (),
 ) -> Rows:
-    """Rows of `user, domain, item, rating, time, tags`.
+    """Rows of `user, domain, item, rating, time, tags`, without those whose rating is blank.
 
     The `context` columns are added to the tags as name=value, and the `extra` ones kept as text.
     """
-    known = {**RATINGS.required, **RATINGS.optional}
-    more = {name: known.get(name, ()) for name in (*context, *extra)}
-    table = read_table(source, replace(RATINGS, required={**RATINGS.required, **more}), options)
-    columns, rows = _keys(table, "user", "domain", "item"), len(table.lines)
-    written = {str(cell).strip().lower() for cell in table.columns["rating"].unique()}
-    words = not any(re.search(r"\d", cell) for cell in written)
-    columns["rating"] = cells.numbers(table, "rating", lambda c: as_rating(c, scale, words))
+    layout, rename = SURVEY if options.wide else RATINGS, dict(options.rename)
+    for name in context:  # Mapping claims the column, so that one called Time is not our time.
+        ours = name in RATINGS.required or name in RATINGS.optional
+        rename[f"context {name}"] = name if ours else rename.pop(name, name)
+        if name.casefold() == "domain" and not options.domain:
+            rename.setdefault("domain", name)
+    more = [*extra, *(f"context {name}" for name in context)]
+    needed = {name: layout.required.get(name, ()) for name in (*layout.required, *more)}
+    layout = layout._replace(required=needed)
+    table = read_table(source, layout, replace(options, rename=rename))
+    if options.wide:
+        lengthen(table)
+    words = not any(re.search(r"\d", str(cell)) for cell in table.columns["rating"].unique())
+
+    def rating(cell: Any) -> float:
+        unanswered = cells.is_unknown(cell) and str(cell).strip().lower() != "nan"
+        return math.nan if unanswered else as_rating(cell, scale, words)
+
+    columns = _keys(table, "user", "domain", "item")
+    columns["rating"] = cells.numbers(table, "rating", rating)
     timed = "time" in table.columns
-    columns["time"] = times(table, zone) if timed else np.full(rows, np.nan)
-    tags = cells.texts(table, "tags", as_tags) if "tags" in table.columns else _constant("", rows)
+    columns["time"] = times(table, zone) if timed else np.full(len(table.lines), np.nan)
+    tags = cells.texts(table, "tags", as_tags) if "tags" in table.columns else _empty(table)
     for name in context:
-        values = cells.texts(
-            table, name, lambda v, n=name: "" if cells.is_unknown(v) else f"{n}={v}"
-        )
+        values = cells.texts(table, f"context {name}", cells.if_known(lambda v, n=name: f"{n}={v}"))
         codes, pairs = pd.MultiIndex.from_arrays([tags, values]).factorize()
         tags = cells.categories(codes, [as_tags(pair) for pair in pairs])
-    return _rows(table, columns | {"tags": tags} | {n: cells.ids(table, n) for n in extra})
+    columns |= {"tags": tags} | {name: cells.ids(table, name) for name in extra}
+    blank = np.isnan(columns["rating"])
+    table.note(blank.sum(), "blank rating", "left out")
+    return _rows(table, pd.DataFrame(columns, copy=False), blank)
 
 
 def read_queries(source: Source, layout: Layout, options: Options, only: str | None) -> Rows:
@@ -131,31 +152,29 @@ def read_queries(source: Source, layout: Layout, options: Options, only: str | N
     table = read_table(source, layout, options)
     if "domain" not in table.columns:
         table.options = replace(options, domain=options.domain or only)
-    tags = {"tags": cells.texts(table, "tags", as_tags)} if "tags" in table.columns else {}
-    return _rows(table, _keys(table, "user", "domain", *list(layout.required)[1:]) | tags)
+    frame = pd.DataFrame(_keys(table, "user", "domain", *list(layout.required)[1:]))
+    if "tags" in table.columns:
+        frame["tags"] = cells.texts(table, "tags", as_tags)
+    return _rows(table, frame)
 
 
 def read_statements(source: Source, options: Options) -> Rows:
     """Rows of `user, other, weight`. Without a weight, each row is trust."""
-    table = read_table(source, STATEMENTS, options)
 
     def weight(cell: Any) -> float:
-        word = {"trust": 1.0, "distrust": -1.0}.get(str(cell).strip().lower())
-        value = word or cells.number(cell)
+        value = {"trust": 1, "distrust": -1}.get(str(cell).strip().lower()) or cells.number(cell)
         if abs(value) > 1:
             raise ValueError("is not between -1 (distrust) and 1 (trust)")
         return value
 
+    table = read_table(source, STATEMENTS, options)
     frame = pd.DataFrame({name: cells.ids(table, name) for name in ("user", "other")})
     frame["weight"] = cells.numbers(table, "weight", weight) if "weight" in table.columns else 1.0
     own = frame["user"].astype(object) == frame["other"].astype(object)
     again = frame.duplicated(["user", "other"], keep="last") & ~own
-    notes = [
-        f"{count(int(left.sum()), 'statement')} {why}."
-        for left, why in ((own, "about oneself left out"), (again, "replaced by a later one"))
-        if left.any()
-    ]
-    return _rows(table, frame[~own & ~again].reset_index(drop=True), notes)
+    table.note(own.sum(), "statement", "about oneself left out")
+    table.note(again.sum(), "statement", "replaced by a later one")
+    return _rows(table, frame, own | again)
 
 
 def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
@@ -163,43 +182,33 @@ def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
     if not cost_for >= 1:
         raise InputError(f"Costs are for at least 1 person, not {cost_for}.")
     table = read_table(source, PLACES, options)
-    columns, notes = _keys(table, "domain", "item"), []
-
-    def bounded(low: float, high: float, read: Any = cells.number) -> Any:
-        def checked(cell: Any) -> float:
-            value = math.nan if cells.is_unknown(cell) else read(cell)
-            if value < low or value > high:
-                raise ValueError("is negative" if low == 0 else f"is not within ±{high:g}")
-            return value
-
-        return checked
-
-    if ("latitude" in table.columns) != ("longitude" in table.columns):
-        raise InputError(f"{table.name} needs both a latitude and a longitude column, or neither.")
-    if "latitude" in table.columns:
-        north = cells.numbers(table, "latitude", bounded(-90, 90))
-        east = cells.numbers(table, "longitude", bounded(-180, 180))
-        if not table.problems:
-            table.complain(
-                np.isnan(north) != np.isnan(east), None, "half of the position is missing"
-            )
-        if (nowhere := (north == 0) & (east == 0)).any():
-            notes.append(f"{count(int(nowhere.sum()), 'position')} of 0,0 taken as unknown.")
-            north[nowhere] = east[nowhere] = np.nan
-        columns |= {"latitude": north, "longitude": east}
+    frame = pd.DataFrame(_keys(table, "domain", "item"))
+    if "latitude" in table.columns or "longitude" in table.columns:
+        frame["latitude"], frame["longitude"] = _positions(table)
     if "cost" in table.columns:
-        read = bounded(0, math.inf, lambda cell: cells.money(table, cell))
-        columns["cost"] = cells.numbers(table, "cost", read) / cost_for
-    for name, tidy in {
-        "name": str,
-        "hours": lambda text: "" if cells.is_unknown(text) else to_osm(text),
-        "tags": lambda text: "" if cells.is_unknown(text) else as_tags(text),
-    }.items():
+        costs = cells.numbers(table, "cost", cells.if_known(partial(cells.money, table), math.nan))
+        table.complain(costs < 0, "cost", "is negative")
+        frame["cost"] = costs / cost_for
+    tidiers = {"name": str, "hours": cells.if_known(to_osm), "tags": cells.if_known(as_tags)}
+    for name, tidy in tidiers.items():
         if name in table.columns:
-            columns[name] = cells.texts(table, name, tidy)
-    frame = pd.DataFrame(columns)
+            frame[name] = cells.texts(table, name, tidy)
     same, again = frame.duplicated(), frame.duplicated(["domain", "item"])
-    table.complain((again & ~same).to_numpy(), "item", "is listed above with other facts")
-    if same.any():
-        notes.append(f"{count(int(same.sum()), 'repeated row')} left out.")
-    return _rows(table, frame[~same].reset_index(drop=True), notes)
+    table.complain(again & ~same, "item", "is listed above with other facts")
+    table.note(same.sum(), "repeated row", "left out")
+    return _rows(table, frame, same)
+
+
+def _positions(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    if not {"latitude", "longitude"} <= set(table.columns):
+        raise InputError(f"{table.name} needs both a latitude and a longitude column, or neither.")
+    north = cells.numbers(table, "latitude", cells.if_known(cells.number, math.nan))
+    east = cells.numbers(table, "longitude", cells.if_known(cells.number, math.nan))
+    table.complain(abs(north) > 90, "latitude", "is not within ±90")
+    table.complain(abs(east) > 180, "longitude", "is not within ±180")
+    if not table.problems:
+        table.complain(np.isnan(north) != np.isnan(east), None, "half of the position is missing")
+    nowhere = (north == 0) & (east == 0)
+    table.note(nowhere.sum(), "position", "of 0,0 taken as unknown")
+    north[nowhere] = east[nowhere] = np.nan
+    return north, east

@@ -79,7 +79,7 @@ def test_importing_twice_changes_nothing_even_after_a_later_rating():
         ("nan", "not a number"),
         ("inf", "not a number"),
         ("good", "not a number"),
-        ("", "empty"),
+        ("#N/A", "error of a spreadsheet"),
     ],
 )
 def test_a_bad_rating_is_refused_with_its_line_and_nothing_is_imported(cell, cause):
