@@ -89,6 +89,8 @@ def texts(table: Table, column: str, tidy: Callable[[str], str] = str) -> pd.Cat
         text = str(cell).strip()
         if len(text) > MAX_TEXT_LENGTH:
             raise ValueError(f"is longer than {MAX_TEXT_LENGTH:,} characters")
+        if re.search("[\ud800-\udfff]", text):  # JSON can spell half of a character
+            raise ValueError("is not valid Unicode")
         return tidy(text)
 
     return categories(*each(table, column, read, ""))

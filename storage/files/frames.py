@@ -34,9 +34,8 @@ def _plain(cell: Any) -> Any:
 
 def _column(cells: pd.Series) -> pd.Series:
     if str(cells.dtype).lower() == "float32":  # 2.7, and not 2.700000047
-        return pd.Series(
-            cells.to_numpy("f4", na_value=np.nan).astype("T").astype(float), cells.index
-        )
+        shortest = cells.to_numpy("f4", na_value=np.nan).astype(np.dtypes.StringDType())
+        return pd.Series(shortest.astype(float), cells.index)
     if cells.dtype.kind == "O" and pd.api.types.infer_dtype(cells) not in ("string", "categorical"):
         return pd.Series([_plain(cell) for cell in cells], cells.index, dtype=object)
     return cells
@@ -68,7 +67,7 @@ def read_workbook(file: BinaryIO, request: Request) -> Table:
         packed = ZipFile(file) if is_zipfile(file) else None
         parts = map(packed.read, packed.namelist()) if packed else ()
         uncomputed = sum(len(_NO_RESULT.findall(part)) for part in parts)
-    except Exception as error:
+    except Exception as error:  # each library has its own kinds for a file that it cannot parse
         raise InputError(f"Cannot read {request.name} as a workbook: {error}") from None
     table = one_of(sheets, read_rows, request, "sheet")
     table.note(uncomputed, "formula", "with no saved result taken as empty")

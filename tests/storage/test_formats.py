@@ -155,6 +155,11 @@ def test_bad_json_is_refused_with_its_place(text, cause):
         ratings(written("f.json", text))
 
 
+def test_half_of_a_character_in_json_is_refused():
+    with pytest.raises(InputError, match=r"record 1: name .* is not valid Unicode"):
+        places(written("f.json", [{"item": "x", "name": "Cafe \ud83d"}]))
+
+
 def test_amazons_reviews_and_yelps_businesses():
     found = ratings(CASES / "reviews.jsonl").frame[["user", "item", "rating", "time"]]
     assert found.to_numpy().tolist() == [["U1", "P1", 5, 14e11], ["U2", "P2", 3, 14000005e5]]
