@@ -15,9 +15,9 @@ from ..domains.errors import InputError, count
 from ..domains.precedence import that_count
 from ..domains.settings import Settings
 from ..domains.world import World, spelt_as
+from ..storage.files.reader import Options, Source
+from ..storage.files.tables import read_places, read_ratings, read_statements
 from ..storage.locks import is_database
-from ..storage.reader import Options, Source
-from ..storage.tables import read_places, read_ratings, read_statements
 
 if TYPE_CHECKING:
     from ..scenarios import Simulation

@@ -8,8 +8,8 @@ from ..domains.clock import HOUR
 from ..domains.errors import InputError
 from ..domains.precedence import in_time_order
 from ..domains.world import spelt_as
-from ..storage.reader import Source
-from ..storage.tables import read_ratings
+from ..storage.files.reader import Source
+from ..storage.files.tables import read_ratings
 from .checks import checked_options
 from .simulation import Simulation
 

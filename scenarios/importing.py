@@ -13,7 +13,7 @@ from ..domains.clock import DAY
 from ..domains.errors import InputError, count
 from ..domains.precedence import PAIR, not_yet_held, outdated
 from ..domains.world import World, spelt_as
-from ..storage.tables import Rows
+from ..storage.files.tables import Rows
 from .run import Run
 
 
