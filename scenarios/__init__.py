@@ -7,6 +7,7 @@ from .attacks import ATTACKS, fake_profiles
 from .delhi import Delhi
 from .history import replay_ratings
 from .places import LOCALITIES
+from .pruning import prune
 from .results import Results
 from .runner import resume_scenario, run_scenario
 from .simulation import ExpectationFailed, Simulation
@@ -24,6 +25,7 @@ __all__ = [
     "Settings",
     "Simulation",
     "fake_profiles",
+    "prune",
     "replay_ratings",
     "resume_scenario",
     "run_scenario",

@@ -20,6 +20,7 @@ from ..storage.explained import explain_listed, saved_list
 from ..storage.log import Log
 from ..storage.saved import saved_lists
 from .timeline import Timeline
+from .turns import in_turn
 from .views import Views
 
 
@@ -59,6 +60,7 @@ def explain_next(
 
 
 class Explaining(Views):
+    @in_turn
     def explain(
         self,
         user: object,
@@ -108,6 +110,7 @@ class Explaining(Views):
         # A fitted model has no equations to fill in, so it is shown only when it is asked for.
         return TDCDCARS if method.fit and not name else method
 
+    @in_turn
     def explain_pair(
         self, user: object, domain: str, other: object, method: str | None = None
     ) -> PairExplanation:

@@ -49,6 +49,7 @@ def _about(rows: Rows, of: str) -> dict[str, object]:
     """An import's event. It keeps the file's name, but not its path."""
     hashes = pd.util.hash_pandas_object(rows.frame, index=False).to_numpy()
     source = PurePath(rows.source).name.replace("The DataFrame", "a DataFrame")
+    source = source.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
     digest = xxh3_128_hexdigest(hashes.data)
     return {"of": of, "rows": len(rows.frame), "source": source, "hash": digest}
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from numbers import Real
 from pathlib import Path
 
 from ..agents.platform.agent import Agent
-from ..domains.clock import HOUR, instant, read_time
+from ..domains.clock import DAY, instant, read_time, real_time
 from ..domains.errors import InputError, count
 from ..storage import pruning
 from ..storage.database import Database
@@ -26,7 +26,6 @@ _NOUNS = {
     "events": "event",
     "ratings": "superseded rating",
 }
-_DAY = 24 * HOUR
 _MEGABYTE = 1e6
 
 
@@ -106,11 +105,11 @@ def prune(
 def _limit(log: Log, before: str | datetime | None, keep_days: float | None) -> int:
     """The time before which things may go."""
     real = log.repository.fact("settings").get("clock") == "real"
-    now = instant(datetime.now(UTC)) if real else log.last_time()
+    now = real_time() if real else log.last_time()
     if before is None:
         if not (isinstance(keep_days, Real) and keep_days >= 0):
             raise InputError(f"The days to keep are a number of at least 0, not {keep_days!r}.")
-        return round(max(now - float(keep_days) * _DAY, 0))
+        return round(max(now - float(keep_days) * DAY, 0))
     if isinstance(before, str) and re.fullmatch(r"\s*\d\d?:\d\d\s*", before):
         raise InputError(f"{before!r} does not say which day. Write 2025-01-06T19:30.")
     return instant(read_time(before, log.when(now)))

@@ -3,6 +3,7 @@
 from ..domains.answer import Standing
 from ..domains.errors import InputError
 from ..domains.explanation import Explanation
+from .log import Log
 from .repository import Repository
 from .saved import SavedList, saved_lists
 
@@ -10,6 +11,7 @@ from .saved import SavedList, saved_lists
 def saved_list(repository: Repository, conversation: int) -> SavedList:
     for saved in saved_lists(repository, conversation=conversation):
         return saved
+    Log(repository).refuse_pruned(conversation)
     raise InputError(f"Conversation {conversation} did not end in a list.")
 
 

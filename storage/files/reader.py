@@ -14,6 +14,7 @@ from urllib.parse import unquote
 import pandas as pd
 
 from ...domains.errors import InputError, refuse_unknown
+from ..locks import refuse_database
 from .delimited import read_delimited
 from .frames import numbered, read_frame, read_workbook
 from .grid import Layout, Options, Request, Table
@@ -53,6 +54,7 @@ def _opened(path: Path) -> Any:
     """Nothing else opens a user's file."""
     if str(path) == "-":
         return open(sys.stdin.fileno(), "rb", closefd=False)
+    refuse_database(path, "a table")
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 

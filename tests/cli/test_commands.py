@@ -89,7 +89,7 @@ def test_export_reads_back_to_the_same_ratings(db):
         ("new .", "already exists"),
         ("refresh --db example.db --set depth=1 --set depth=2", "names depth twice"),
         ("recommend ana --domain hotel --db example.db --sheet a", "--sheet describes the file"),
-        ("explain ana hotel --other ben --db example.db --method cf", "--method is for an item"),
+        ("explain ana hotel --other ben --db example.db --budget 5", "--budget is for an item"),
         ("debug example.db --seed 3", "--seed is for a scenario"),
         ("debug example.db --user ana", "both --user and --domain"),
         ("log --db example.db --first 1 --last 1", "either --first or --last"),
