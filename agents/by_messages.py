@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..common.errors import NoAnswer
+from ..common.events import Event
 from ..domains.answer import Answer
 from ..domains.context import Context
-from ..domains.errors import NoAnswer
-from ..domains.events import Event
 from ..methods.bulk import LIST_COLUMNS, Progress
-from ..methods.bundle import Method, Scorer
+from ..methods.method import Method, Scorer
 from .contents import Recommend, Recommended
 from .platform.message import Content
 from .system import System

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ..common.errors import count
 from ..domains.answer import Answer, Standing
 from ..domains.context import Context
-from ..domains.errors import count
 from ..domains.sparse import Packed
 from ..domains.terms import Terms
-from ..methods.adaptive.model import Lent
-from ..methods.refresh import Edges
+from ..methods.graphs import Edges
+from ..methods.training import TrainingSet
 from ..methods.weights import Weights
 from .platform.message import Content
 
@@ -235,7 +235,7 @@ class SendRatings(Content):
 
 
 class Ratings(Content):
-    lent: Lent
+    lent: TrainingSet
 
     def sentence(self, shown: Shown) -> str:
         tags = f", and {count(len(self.lent.tags), 'context tag')}" * bool(self.lent.tags)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..domains.addresses import domain_of
-from ..methods.bundle import Method
+from ..common.addresses import domain_of
+from ..methods.method import Method
+from ..methods.paper.similarity import domain_correlation
 from ..methods.registry import method_named
-from ..methods.similarity import domain_correlation
 from ..methods.weights import NOBODY
 from .contents import (
     DomainWeights,

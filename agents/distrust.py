@@ -1,9 +1,9 @@
 """The Distrust agent: direct distrust at once; others' foes as of the last refresh."""
 
 from ..domains.sparse import Graph
-from ..methods.adaptive.screening import Screening
-from ..methods.bundle import Method
+from ..methods.method import Method
 from ..methods.registry import method_named
+from ..methods.training import Screening
 from ..methods.weights import NOBODY, Weights
 from .contents import (
     Barred,

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..domains.addresses import domain_of
-from ..domains.settings import Settings
+from ..common.addresses import domain_of
+from ..common.settings import Settings
 from ..domains.sparse import Graph
 from ..domains.world import Domain
-from ..methods.bundle import Method
+from ..methods.graphs import Graphs, edges_gained
+from ..methods.method import Method
 from ..methods.overlap import Overlap
-from ..methods.refresh import Graphs, edges_gained
 from ..methods.registry import METHODS
 from .contents import EdgesChanged, Question
 from .platform.agent import Agent

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..domains.addresses import domain_of
+from ..common.addresses import domain_of
 from ..domains.answer import Answer, Pick
 from ..domains.context import Context
-from ..methods.bundle import Ranked, Scorer
+from ..methods.method import Ranked, Scorer
 from ..methods.neighbourhood import Evidence
 from ..methods.registry import method_named
 from .contents import (

@@ -12,20 +12,21 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from ..common.ids import Names
+from ..common.saving import field_names
 from ..domains.answer import Answer
 from ..domains.context import Context
-from ..domains.names import Names
-from ..domains.records import field_names
 from ..domains.sparse import Graph, Packed
 from ..domains.terms import Terms
-from ..methods.fingerprints import (
+from ..methods.graphs import Edges
+from ..methods.kernels.fingerprints import (
     digested,
     edges_fingerprint,
     matrix_fingerprint,
     sequence_fingerprint,
     terms_fingerprint,
 )
-from ..methods.refresh import Edges
+from ..methods.training import TrainingSet
 from ..methods.weights import Weights
 
 SMALL = 12
@@ -154,6 +155,7 @@ _SHOW: dict[type, Show] = {
     Graph: _packed,
     Terms: _terms,
     Answer: _answer,
+    TrainingSet: _by_fields(("version", "ratings", "item_rank", "tags", "tagged")),
     Context: lambda context, users, whole: readable(context.given(), users),
     np.ndarray: _array,
 }

@@ -1,8 +1,8 @@
 """The Remote Similarity agent: a sub-domain's window for the others."""
 
 from ..methods import Method, Overlap, Weights
-from ..methods.adaptive.model import Lent
-from ..methods.similarity import item_centred
+from ..methods.paper.similarity import item_centred
+from ..methods.training import TrainingSet
 from ..methods.weights import NOBODY
 from .contents import CentredRatings, Ratings, SendCentredRatings, SendRatings
 from .local_similarity import LocalSimilarityAgent
@@ -19,7 +19,7 @@ class RemoteSimilarityAgent(LocalSimilarityAgent):
 
     @handles(SendRatings)
     def lend_everything(self, query: SendRatings) -> None:
-        self.reply(Ratings(Lent.of(self.domain)))
+        self.reply(Ratings(TrainingSet.of(self.domain)))
 
     @handles(SendCentredRatings)
     def lend_ratings(self, query: SendCentredRatings) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from ..domains.names import Names
+from ..common.ids import Names
 from .platform.message import Delivery, Failure
 from .readable import readable
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
-from ..domains.addresses import domain_of, role_of
+from ..common.addresses import domain_of, role_of
+from ..common.errors import InputError, NoAnswer
+from ..common.events import Event
+from ..common.saving import unpack
+from ..common.settings import Settings
 from ..domains.context import Context
-from ..domains.errors import InputError, NoAnswer
-from ..domains.events import Event
-from ..domains.records import unpack
-from ..domains.settings import Settings
 from ..domains.world import World
 from ..methods.bulk import Bulk, Periodic
-from ..methods.bundle import Method
+from ..methods.method import Method
 from ..methods.registry import METHODS
 from .correlation import CorrelationAgent
 from .distrust import DistrustAgent

@@ -1,8 +1,8 @@
 """The Trust agent: direct trust at once; others' webs and O(u) as of the last refresh."""
 
-from ..domains.addresses import domain_of
+from ..common.addresses import domain_of
 from ..domains.sparse import Graph
-from ..methods.bundle import Method
+from ..methods.method import Method
 from ..methods.registry import method_named
 from ..methods.weights import NOBODY, Weights
 from .contents import (

@@ -1,6 +1,6 @@
 """The User agent: it speaks for one user, and remembers their standing context."""
 
-from ..domains.clock import local
+from ..common.clock import local
 from ..domains.context import Context
 from .contents import Rated, Recommend
 from .platform.agent import Agent, Replies

@@ -7,13 +7,14 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from common import IDS, SCALES, Peers, arguments, ratings_of, show
 from scipy.stats import rankdata
 from tourtrust.evaluation import evaluate, load
 from tourtrust.methods import method_named
 from tourtrust.methods.adaptive.fitting import fit
 from tourtrust.methods.adaptive.model import PARTS
 from tourtrust.scenarios import Simulation
+
+from common import IDS, SCALES, Peers, arguments, ratings_of, show
 
 KEY = ["user", "domain", "item"]
 SURPRISE = ["BaselineOnly", "SVD", "SVD, tuned", "SVD++", "KNNBaseline, items"]

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import Peers, arguments, ratings_of, show
-from tourtrust.domains.settings import Settings
+from tourtrust.common.settings import Settings
 from tourtrust.domains.world import World
 from tourtrust.methods import method_named
 from tourtrust.methods.bulk import Bulk
 from tourtrust.scenarios import ATTACKS, fake_profiles
+
+from common import Peers, arguments, ratings_of, show
 
 # Surprise's KNN needs a users × users matrix, which is too slow to build 50 times for Epinions.
 DATA = {"100k": ("movie", ["KNNWithMeans", "SVD"]), "epinions": ("hotel", ["SVD"])}

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
-from tourtrust.domains.errors import InputError
+from tourtrust.common.errors import InputError
 from tourtrust.evaluation.report import new_folder
 
 DOMAINS = {11: "restaurant", 10: "hotel", 1: "shopping"}

@@ -27,7 +27,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from tourtrust import evaluation
-from tourtrust.domains.settings import Settings
+from tourtrust.common.settings import Settings
 from tourtrust.scenarios import Simulation
 from tourtrust.storage import database
 

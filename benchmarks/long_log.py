@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from common import once
 from tourtrust.inspector import Debugger
 from tourtrust.scenarios import Delhi, Simulation
+
+from common import once
 
 PROGRAM = [sys.executable, "-c", "from tourtrust.cli import main; main()"]
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import Timer, median_time, once, peak_megabytes
 from scipy import sparse
+
+from common import Timer, median_time, once, peak_megabytes
 
 Frame = pd.DataFrame
 

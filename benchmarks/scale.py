@@ -7,6 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from tourtrust.methods.graphs import co_rating_pairs
+from tourtrust.scenarios import AgentWarning, Delhi, Simulation
+from tourtrust.simulation.warm_up import warm_up
+
 from common import (
     arguments,
     in_new_process,
@@ -17,9 +21,6 @@ from common import (
     sparse_world,
     timed,
 )
-from tourtrust.methods.refresh import co_rating_pairs
-from tourtrust.scenarios import AgentWarning, Delhi, Simulation
-from tourtrust.scenarios.warm_up import warm_up
 
 PAPER = {"method": "tdcdcars"}
 

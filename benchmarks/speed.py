@@ -14,6 +14,14 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from tourtrust.agents import Agent, Content, handles
+from tourtrust.common.settings import Settings
+from tourtrust.domains.world import World
+from tourtrust.methods import method_named
+from tourtrust.methods.bulk import Bulk
+from tourtrust.scenarios import AgentWarning, Simulation
+from tourtrust.simulation.warm_up import warm_up
+
 from common import (
     Peers,
     Timer,
@@ -25,13 +33,6 @@ from common import (
     ratings_of,
     show,
 )
-from tourtrust.agents import Agent, Content, handles
-from tourtrust.domains.settings import Settings
-from tourtrust.domains.world import World
-from tourtrust.methods import method_named
-from tourtrust.methods.bulk import Bulk
-from tourtrust.scenarios import AgentWarning, Simulation
-from tourtrust.scenarios.warm_up import warm_up
 
 SETS = ["100k", "epinions", "sparse", "1m"]
 MESSAGES = 100_000

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..domains.errors import AgentWarning, NoAnswer, is_interrupt
-from . import data, evaluate, log, looking, prune, queries, reproduce, run
+from ..common.errors import AgentWarning, NoAnswer, is_interrupt
+from . import data, evaluate, inspection, log, prune, queries, reproduce, run
 from .mistakes import explained
 from .options import option
 from .output import is_closed_pipe, notice
@@ -59,10 +59,10 @@ app.command()(data.export)
 app.command()(data.settings)
 app.command()(prune.prune)
 app.command()(log.log)
-app.command()(looking.debug)
-app.command()(looking.explain)
-app.command()(looking.diff)
-app.command()(looking.inspect)
+app.command()(inspection.debug)
+app.command()(inspection.explain)
+app.command()(inspection.diff)
+app.command()(inspection.inspect)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.repeat)
 app.add_typer(reproduce.app, name="reproduce")

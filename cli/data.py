@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Context
 
-from ..domains.errors import InputError, count
+from ..common.errors import InputError, count
 from . import options as o
 from .options import argument, given, option, pairs
 from .output import notice, progress, say, show, show_csv
@@ -87,7 +87,7 @@ def join(
 
     The standing context fills in what their queries leave out.
     """
-    from ..domains.names import as_id
+    from ..common.ids import as_id
 
     user = as_id(user, "user")
     with world(db, changes, scripts, "create") as sim:
@@ -109,7 +109,7 @@ def rate(
     scripts: o.Scripts = None,
 ) -> None:
     """Store a rating. It counts in the very next answer."""
-    from ..domains.names import as_id
+    from ..common.ids import as_id
 
     user, domain, item = as_id(user, "user"), as_id(domain, "sub-domain"), as_id(item, "item")
     with world(db, changes, scripts) as sim:
@@ -182,7 +182,7 @@ def settings(
     db: Annotated[Path | None, o.db_option("Show this world's values.", "a new world's")] = None,
 ) -> None:
     """List the settings that --set can change."""
-    from ..domains.settings import Settings
+    from ..common.settings import Settings
     from ..inspector.text import table
     from ..storage.repository import Repository
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context
 
-from ..domains.errors import InputError, count
-from . import measuring as m
+from ..common.errors import InputError, count
 from . import options as o
+from . import reports as m
 from .mistakes import trace_into
 from .options import argument, given, listed, option, pairs
 from .output import notice, progress

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Context
 
-from ..domains.errors import InputError, count
+from ..common.errors import InputError, count
 from . import options as o
 from .options import option
 from .output import is_closed_pipe, notice, show
@@ -72,8 +72,9 @@ def log(
     Filters combine. Repeat one to accept any of its values, use * and ? in names, and negate any
     with --not-, as in --not-agent 'clock'.
     """
-    from ..inspector import log_views, text
-    from ..inspector.exports import EXPORTS
+    from ..inspector import text
+    from ..inspector.log import views
+    from ..inspector.log.exports import EXPORTS
     from ..storage.log import Log
     from ..storage.repository import Repository
 
@@ -94,7 +95,7 @@ def log(
         log = Log(repository)
         where = log.where(**filters, failures=failures)
         if message is not None:
-            return show(log_views.in_full(log, message))
+            return show(views.in_full(log, message))
         if log.pruned:
             notice(f"The first {count(log.pruned, 'message')} were pruned.")
         rows = log.rows(where, first, last)
@@ -109,12 +110,12 @@ def log(
             pieces = EXPORTS[form](log, rows)
             return _print(map(text.lines, pieces) if sys.stdout.isatty() else pieces, follow)
         if view == "diagram":
-            return show(log_views.diagram(log, rows))
+            return show(views.diagram(log, rows))
         if view == "totals":
-            return show(log_views.totals(log, where))
+            return show(views.totals(log, where))
         if view == "conversations":
-            return _page(log_views.conversation_lines(log, where, first, last))
-        lines = log_views.message_lines(log, rows, events=not (filters or failures))
+            return _page(views.conversation_lines(log, where, first, last))
+        lines = views.message_lines(log, rows, events=not (filters or failures))
         return _print(_for_screen(lines), follow) if follow or last or first else _page(lines)
 
 

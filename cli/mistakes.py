@@ -4,7 +4,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from ..domains.errors import InputError, NoAnswer
+from ..common.errors import InputError, NoAnswer
 
 _SCRIPTS: set[Path] = set()
 

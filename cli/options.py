@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 
 DB_VARIABLE = "TOURTRUST_DB"
 

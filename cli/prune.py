@@ -28,7 +28,7 @@ def prune(
 
     The ratings that count stay, and so later answers are the same. This cannot be undone.
     """
-    from ..scenarios import pruning
+    from ..simulation import pruning
 
     path = existing(db)
     with progress("Pruning", unknown=True):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context
 
-from ..domains.errors import InputError, count
+from ..common.errors import InputError, count
 from . import options as o
 from .options import argument, option
 from .output import command, notice, progress, show, show_csv, show_json

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from typer import Context, Typer
 
-from ..domains.errors import InputError
-from . import measuring as m
+from ..common.errors import InputError
 from . import options as o
+from . import reports as m
 from .options import argument, option, pairs
 from .worlds import in_runs
 

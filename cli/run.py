@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context
 
-from ..domains.errors import InputError, count, is_interrupt, unknown
+from ..common.errors import InputError, count, is_interrupt, unknown
 from . import options as o
 from .mistakes import trace_into
 from .options import argument, option, pairs
@@ -25,7 +25,7 @@ def narrate(thing: Any) -> None:
     from rich.text import Text
 
     from ..domains.answer import Answer
-    from ..inspector.sequence import Diagram
+    from ..inspector.log.sequence import Diagram
     from ..inspector.text import answer_table, frame_table, lines
 
     if isinstance(thing, Answer):
@@ -70,7 +70,6 @@ def run(
     if resume:
         o.refuse(ctx, ["--param", "--seed", "--set"], "does not go with --resume.")
         db = existing(db)
-        _refuse_pruned(db)
         play = partial(resume_scenario, db, scenario)
     else:
         script, settings = Script.load(scenario or "demo"), pairs(changes, "--set")
@@ -83,14 +82,6 @@ def run(
         folder = unused(f"{db.with_suffix('')}-results")  # an earlier run's are kept
         results.save(folder, graphs)
         return _summarise(results, db, folder)
-
-
-def _refuse_pruned(db: Path) -> None:
-    from ..storage.repository import Repository
-
-    with Repository.read(db) as record:
-        if record.fact("pruned") and record.fact("script") and not record.fact("finished"):
-            raise InputError(f"{db} was pruned, so it cannot be resumed. Run the scenario anew.")
 
 
 def _narrated(play: Callable[..., "Results"], db: Path, to_resume: str) -> "Results":

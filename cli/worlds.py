@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..domains.errors import InputError, NoAnswer
+from ..common.errors import InputError, NoAnswer
 from .mistakes import trace_into
 from .options import pairs
 from .output import notice
@@ -115,7 +115,7 @@ def _configured(sim: "Simulation", changes: dict[str, str], lasting: bool) -> It
 
 def _mention_stopped_clock(sim: "Simulation") -> None:
     """A world that a Python program made is simulated, which its keeper may not expect."""
-    from ..domains.clock import with_zone
+    from ..common.clock import with_zone
 
     if sim.settings.clock == "simulated" and not sim.run.repository.fact("script"):
         notice(

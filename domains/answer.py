@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..common.errors import count
+from ..common.saving import record
 from .context import Context
-from .errors import count
-from .records import record
 
 if TYPE_CHECKING:
     import pandas as pd

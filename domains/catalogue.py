@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .timetables import Position, Timetables
+from .hours.timetables import Position, Timetables
 
 EARTH_RADIUS_KM = 6371.0088
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ..common.clock import is_instant, read_time, with_zone
+from ..common.errors import InputError, unknown
+from ..common.ids import storable
+from ..common.saving import record
 from .catalogue import Catalogue
-from .clock import is_instant, read_time, with_zone
-from .errors import InputError, unknown
-from .names import storable
-from .records import record
 
 MAX_TAGS_LENGTH = 10_000
 

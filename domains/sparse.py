@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from .records import record
+from ..common.saving import record
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .records import record
+from ..common.saving import record
 
 # The columns that every table of terms starts with.
 SLOT, KIND, USER, RATING, MEAN, WEIGHT, CONTRIBUTION, VIA = range(8)

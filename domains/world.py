@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from ..common.errors import InputError, unknown
+from ..common.ids import Names, as_id
+from ..common.saving import pack, unpack
 from .catalogue import Catalogue, Place
-from .errors import InputError, unknown
 from .matrix import RatingMatrix
-from .names import Names, as_id
-from .records import pack, unpack
 
 T = TypeVar("T")
 

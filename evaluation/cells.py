@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError, unknown
-from ..domains.settings import Settings
+from ..common.errors import InputError, unknown
+from ..common.settings import Settings
 from ..domains.terms import KIND, SLOT, WEIGHT
 from ..domains.world import World
 from ..methods.bulk import Bulk
-from ..methods.bundle import Method
+from ..methods.method import Method
 from .data import KEY, Dataset
 from .splits import Fold
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_128
 
+from ..common.errors import InputError, count
+from ..common.settings import Settings
 from ..domains.catalogue import Place
-from ..domains.errors import InputError, count
 from ..domains.precedence import that_count
-from ..domains.settings import Settings
 from ..domains.world import World, spelt_as
 from ..storage.files.reader import Options, Source
 from ..storage.files.tables import read_places, read_ratings, read_statements

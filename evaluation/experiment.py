@@ -6,11 +6,11 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..domains.errors import InputError, unknown
-from ..domains.settings import Settings
-from ..methods.bundle import Method
+from ..common.errors import InputError, unknown
+from ..common.settings import Settings
+from ..methods.method import Method
 from ..methods.registry import method_named
-from ..scenarios.warm_up import warm_up
+from ..simulation.warm_up import warm_up
 from ..storage.files.reader import Source
 from .cells import Bench, Cell, Outcome, Ranking
 from .checkpoints import Checkpoints

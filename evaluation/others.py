@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError, count
+from ..common.errors import InputError, count
 from ..storage.files import cells
 from ..storage.files.reader import Layout, Options, Source, read_table
 from ..storage.files.tables import PAIRS

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError
-from ..domains.settings import Settings
+from ..common.errors import InputError
+from ..common.settings import Settings
 from ..storage.files.reader import Options
 from ..storage.files.tables import read_ratings
 from .data import Dataset, load

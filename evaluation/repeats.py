@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError, count
-from ..domains.settings import Settings
-from ..methods.bundle import Method
+from ..common.errors import InputError, count
+from ..common.settings import Settings
+from ..methods.method import Method
 from ..methods.registry import METHODS
 from .metrics import ratio
 from .report import Report, versions

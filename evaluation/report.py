@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 from ..storage.files.spreadsheet import write_csv
 from .workers import code_hash
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError, unknown
+from ..common.errors import InputError, unknown
 from ..storage.files.spreadsheet import write_csv
 from .cells import Outcome, Ranking
 from .data import KEY, Dataset

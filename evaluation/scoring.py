@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 from ..storage.files.reader import Source
 from .workers import Workers
 

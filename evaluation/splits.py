@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from ..domains.errors import InputError, count, unknown
+from ..common.errors import InputError, count, unknown
 
 
 class Fold(NamedTuple):

@@ -19,7 +19,7 @@ import cloudpickle
 from tblib import pickling_support
 from xxhash import xxh3_64_hexdigest
 
-from ..domains.errors import InputError, NoAnswer, is_interrupt
+from ..common.errors import InputError, NoAnswer, is_interrupt
 
 PATIENCE_SECONDS = 0.5
 """A job that ends sooner than this starts no process."""
@@ -36,7 +36,7 @@ _held = threading.local()
 def code_hash() -> str:
     """A hash of the package's source. Results are only equal where this is."""
     root = Path(__file__).parents[1]
-    folders = ("agents", "domains", "evaluation", "methods", "scenarios")
+    folders = "agents", "common", "domains", "evaluation", "methods", "scenarios", "simulation"
     files = sorted(path for name in folders for path in (root / name).rglob("*.py"))
     return xxh3_64_hexdigest("".join(path.read_text("utf-8") for path in files).encode())
 

@@ -11,8 +11,8 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from ..common.errors import InputError
 from ..domains.answer import Answer
-from ..domains.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,9 +1,9 @@
 """The papers' equations, as pure functions over arrays. Nothing here knows of agents or SQL."""
 
-from .bundle import Method
+from .method import Method
 from .neighbourhood import Evidence, Neighbourhood
 from .overlap import Overlap
-from .predict import Estimates
+from .paper.prediction import Estimates
 from .registry import METHODS, method_named, register
 from .weights import Weights
 

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.settings import Settings
 from ..domains.context import Context
-from ..domains.settings import Settings
 from ..domains.sparse import Graph
 from ..domains.world import Domain, World, numbered
-from .adaptive.model import Lent
-from .adaptive.screening import Screening
-from .bundle import Method, Scorer
+from .method import Method, Scorer
 from .neighbourhood import Evidence
 from .overlap import Overlap
-from .similarity import domain_correlation, item_centred
+from .paper.similarity import domain_correlation, item_centred
+from .training import Screening, TrainingSet
 from .weights import NOBODY, Weights
 
 LIST_COLUMNS = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
@@ -60,7 +59,9 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Per
             periodic[domain.name].screening = method.screened(domain, settings)
     if method.fit and domains:
         flagged = {name: held.screening.flagged for name, held in periodic.items()}
-        model = method.fit({d.name: Lent.of(d) for d in domains}, flagged, world.users, settings)
+        model = method.fit(
+            {d.name: TrainingSet.of(d) for d in domains}, flagged, world.users, settings
+        )
         for held in periodic.values():
             held.model = model
     return periodic

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..domains.errors import InputError
-from ..domains.settings import Settings
+from ..common.errors import InputError
+from ..common.settings import Settings
 from ..domains.world import Domain
-from .best import EPSILON, Order, order_of
+from .kernels.best import EPSILON, Order, order_of
 from .overlap import Overlap
-from .similarity import overall_similarity
+from .paper.similarity import overall_similarity
 from .weights import NOBODY, Weights, clear, place
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..domains.scale import Scale
+from ..common.scale import Scale
 from ..domains.sparse import Rows
 from ..domains.world import Domain
-from .compiled import Int, kernel
+from .kernels.compiled import Int, kernel
 
 # The columns of a row of sums. The first four are Pearson's.
 COUNT, CROSS, MINE, THEIRS, AGREEMENT, CPCC = range(6)

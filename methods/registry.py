@@ -1,14 +1,16 @@
 """The methods that can be named."""
 
-from ..domains.errors import InputError, unknown
-from . import baselines, comparators, tdr
+from ..common.errors import InputError, unknown
 from .adaptive import fitting, neighbours, scoring, screening
-from .bundle import Method
-from .distrust import direct_distrust
-from .rank import contenders
-from .similarity import domain_weight, similarity
-from .trust import direct_trust, propagated_trust
-from .webs import paper_graphs
+from .baselines import comparators
+from .baselines import simple as baselines
+from .kernels.webs import paper_graphs
+from .method import Method
+from .paper import tdr
+from .paper.distrust import direct_distrust
+from .paper.ranking import contenders
+from .paper.similarity import domain_weight, similarity
+from .paper.trust import direct_trust, propagated_trust
 
 METHODS: dict[str, Method] = {}
 STOCK: set[str] = set()

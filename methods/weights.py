@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..domains.records import record
-from .compiled import kernel
+from ..common.saving import record
+from .kernels.compiled import kernel
 
 
 def _no_paths() -> np.ndarray:

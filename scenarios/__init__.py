@@ -1,16 +1,16 @@
 """`Simulation`, the door to a world, with simulated populations and the bundled scenarios."""
 
+from ..common.errors import AgentWarning, InputError, NoAnswer
+from ..common.settings import Settings
 from ..domains.answer import Answer
-from ..domains.errors import AgentWarning, InputError, NoAnswer
-from ..domains.settings import Settings
-from .attacks import ATTACKS, fake_profiles
-from .delhi import Delhi
+from ..simulation.pruning import prune
+from ..simulation.simulation import ExpectationFailed, Simulation
+from .city.attacks import ATTACKS, fake_profiles
+from .city.delhi import Delhi
+from .city.places import LOCALITIES
 from .history import replay_ratings
-from .places import LOCALITIES
-from .pruning import prune
 from .results import Results
 from .runner import resume_scenario, run_scenario
-from .simulation import ExpectationFailed, Simulation
 
 __all__ = [
     "ATTACKS",

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ..domains.clock import HOUR
-from ..domains.errors import InputError
+from ..common.clock import HOUR
+from ..common.errors import InputError
 from ..domains.precedence import in_time_order
 from ..domains.world import spelt_as
+from ..simulation.checks import checked_options
+from ..simulation.simulation import Simulation
 from ..storage.files.reader import Source
 from ..storage.files.tables import read_ratings
-from .checks import checked_options
-from .simulation import Simulation
 
 
 def replay_ratings(

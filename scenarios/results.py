@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..domains.clock import local
+from ..common.clock import local
+from ..simulation.simulation import Simulation
 from ..storage.files.spreadsheet import write_csv
 from .charts import Panel, draw
-from .simulation import Simulation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,13 +8,13 @@ from typing import Any
 
 from sqlalchemy import select
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
+from ..simulation.simulation import Simulation
 from ..storage import schema
 from ..storage.database import Database
 from ..storage.repository import Repository
 from .results import Results
 from .script import Script
-from .simulation import Simulation
 
 Source = str | Path | Callable[..., Any] | Script
 Prepare = Callable[[Simulation], None]
@@ -82,6 +82,8 @@ def resume_scenario(
         about, first = old.fact("script"), old.fact("start")
         if about is None or old.fact("finished"):
             raise InputError(f"{db} holds no unfinished scenario.")
+        if old.fact("pruned"):
+            raise InputError(f"{db} was pruned, so it cannot be resumed. Run the scenario anew.")
         if not isinstance(script, Script):
             try:
                 script = Script.load(script or about["name"])

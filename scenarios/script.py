@@ -4,7 +4,6 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from xxhash import xxh3_64_hexdigest
 
 from ..agents.platform.agent import Agent
-from ..domains.errors import InputError, unknown
+from ..common.errors import InputError, unknown
 from ..storage.locks import refuse_database
 
 BUNDLED = {
@@ -38,15 +37,6 @@ def load_module(path: str | Path) -> ModuleType:
     # Compiled afresh, since a cached .pyc can miss an edit made within the same second.
     exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
     return module
-
-
-def source_hash(*code: Any) -> str:
-    """Of the functions and classes among `code`. One that was typed at a prompt adds nothing."""
-    sources = []
-    for part in filter(callable, code):
-        with suppress(OSError, TypeError):
-            sources.append(inspect.getsource(part))
-    return xxh3_64_hexdigest("".join(sources).encode())
 
 
 def agents_in(module: ModuleType) -> list[type[Agent]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, StaticPool, create_engine, event
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 from .arrays import well_formed
 from .locks import WriterLock, address, fold_journal
 from .schema import APPLICATION_ID, REVISION, metadata

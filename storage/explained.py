@@ -1,7 +1,7 @@
 """The explanation of a listed item, from the record alone."""
 
+from ..common.errors import InputError
 from ..domains.answer import Standing
-from ..domains.errors import InputError
 from ..domains.explanation import Explanation
 from .log import Log
 from .repository import Repository

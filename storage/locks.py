@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 
 from filelock import FileLock, Timeout
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 
 
 def address(path: PurePath, options: str = "") -> str:

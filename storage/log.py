@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from sqlalchemy import ColumnElement, Integer, and_, case, cast, func, not_, or_, select, true
 
-from ..domains.addresses import domain_of
-from ..domains.clock import instant, local, read_time
-from ..domains.errors import InputError, unknown
+from ..common.addresses import domain_of
+from ..common.clock import instant, local, read_time
+from ..common.errors import InputError, unknown
 from .arrays import from_json, well_formed
 from .repository import Repository
 from .schema import events, messages

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, Table, func, insert, select
 from sqlalchemy.dialects import sqlite
 
-from ..domains.errors import InputError
-from ..domains.events import Event
+from ..common.errors import InputError
+from ..common.events import Event
 from . import schema
 from .arrays import from_json, to_json
 from .database import Database

@@ -12,7 +12,7 @@ import numpy as np
 from sqlalchemy import Connection, delete, func, insert, select, update
 from xxhash import xxh3_128_hexdigest
 
-from ..domains.errors import InputError
+from ..common.errors import InputError
 from .arrays import from_json, to_json
 from .schema import arrays, facts, messages, snapshots
 

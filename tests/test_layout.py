@@ -9,8 +9,8 @@ import pytest
 from helpers import ROOT
 
 FLOORS = {
-    "cli": 6, "inspector": 5, "evaluation": 5, "scenarios": 4, "agents": 3,
-    "methods": 2, "storage": 2, "domains": 1,
+    "cli": 8, "inspector": 7, "evaluation": 7, "scenarios": 6, "simulation": 5, "agents": 4,
+    "methods": 3, "storage": 3, "domains": 2, "common": 1,
 }  # fmt: skip
 SOURCES = [path for folder in FLOORS for path in (ROOT / folder).rglob("*.py")]
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import mesa
 
-from ...domains.clock import SECOND
-from ...domains.errors import InputError
-from ...domains.records import pack, record, unpack
-from ...domains.settings import Settings
+from ...common.clock import SECOND
+from ...common.errors import InputError
+from ...common.saving import pack, record, unpack
+from ...common.settings import Settings
 from .message import FAILURE, INFORM, QUERY, Content, Deadline, Delivery, Failure, Message, Tick
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from ...domains.records import record
+from ...common.saving import record
 from .message import Message
 
 

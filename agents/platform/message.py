@@ -5,8 +5,8 @@ from bdb import BdbQuit
 from dataclasses import dataclass
 from typing import Any, NamedTuple, dataclass_transform
 
-from ...domains.errors import is_interrupt
-from ...domains.records import record
+from ...common.errors import is_interrupt
+from ...common.saving import record
 
 REQUEST, QUERY, INFORM, FAILURE = "request", "query", "inform", "failure"
 

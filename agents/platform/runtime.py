@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ...domains.clock import HOUR
-from ...domains.errors import InputError, unknown
-from ...domains.records import pack, unpack
-from ...domains.settings import Settings
+from ...common.clock import HOUR
+from ...common.errors import InputError, unknown
+from ...common.saving import pack, unpack
+from ...common.settings import Settings
 from ...domains.world import Domain, World
 from .agent import Agent
 from .container import Container

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
-from ...domains.errors import InputError, unknown
+from ...common.errors import InputError, unknown
 
 
 def ask(

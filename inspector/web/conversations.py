@@ -4,12 +4,12 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from ...domains.addresses import domain_of, role_of
-from ...domains.errors import InputError
+from ...common.addresses import domain_of, role_of
+from ...common.errors import InputError
 from ...storage import schema
 from ...storage.log import Log
-from ..log_views import topic
-from ..sequence import lanes, sentence
+from ..log.sequence import lanes, sentence
+from ..log.views import topic
 
 _m = schema.messages.c
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from ...common.errors import InputError
 from ...domains.answer import Answer
-from ...domains.errors import InputError
 from ...storage import schema
 from ...storage.explained import explain_listed, saved_list
 from ...storage.log import Log

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import case, func, or_, select
 
-from ...domains.clock import HOUR, SECOND
+from ...common.clock import HOUR, SECOND
 from ...storage import schema
 from ...storage.log import TROUBLE, Log
 from ..text import safe

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...methods.best import in_order
 from ...methods.bulk import Bulk
+from ...methods.kernels.best import in_order
 from ...methods.weights import Weights
 
 _MOST = 1000

@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 
 from ...agents.platform.message import Delivery
-from ...domains.errors import InputError, unknown
+from ...common.errors import InputError, unknown
 from ...methods.adaptive.suspects import FLAGGED
 from ...methods.registry import METHODS, TDCDCARS, method_named
 from ...scenarios.script import agents_in, load_module
-from ...scenarios.timeline import Timeline
+from ...simulation.timeline import Timeline
 from ...storage import schema
 from ...storage.explained import saved_list
 from ...storage.log import Log
 from ...storage.repository import Repository
-from ..moment import Moment
-from ..stages import stages
+from ..debugger.moment import Moment
+from ..debugger.stages import stages
 from .conversations import LONGEST_DIAGRAM
 from .lists import recent
 from .relations import relations

@@ -18,7 +18,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from ...domains.errors import InputError
+from ...common.errors import InputError
 from ...storage.log import Log
 from ...storage.repository import Repository
 from . import conversations, lists, overview

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...domains.errors import InputError
+from ...common.errors import InputError
 from .asking import ask
 
 _SPAWN = multiprocessing.get_context("spawn")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...domains.records import record
+from ...common.saving import record
 from ...domains.sparse import Packed
 from .priors import learn_slopes, learn_width, share_told
 

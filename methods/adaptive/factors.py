@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ...domains.sparse import Packed, Rows
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from .domain_biases import DomainBiases, DomainBiasFit
 from .priors import learn_slopes, learn_width, share_told
 

@@ -6,15 +6,16 @@ from itertools import pairwise
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ...common.ids import Names
+from ...common.settings import Settings
 from ...domains.matrix import RatingMatrix, last_of_each
-from ...domains.names import Names
-from ...domains.settings import Settings
 from ...domains.sparse import Packed
-from ..best import order_of
-from ..predict import vote_by_item
+from ..kernels.best import order_of
+from ..paper.prediction import vote_by_item
+from ..training import TrainingSet
 from ..weights import Weights
 from .factors import FACTORS, ITEM_BIAS, USER_BIAS, Factors, Ratings, fit_factors
-from .model import FIRST_BLEND, UNFITTED, Lent, Model
+from .model import FIRST_BLEND, UNFITTED, Model
 from .neighbours import DAMPING, alike, leanings
 from .profile import reach
 from .scoring import blend_parts
@@ -32,7 +33,10 @@ TAG_DAMPING = 30.0
 
 
 def fit(
-    lent: Mapping[str, Lent], flagged: Mapping[str, Weights], users: Names, settings: Settings
+    lent: Mapping[str, TrainingSet],
+    flagged: Mapping[str, Weights],
+    users: Names,
+    settings: Settings,
 ) -> Model:
     """A model of all ratings but those of flagged accounts. Their order makes no difference."""
     with threadpool_limits(1):  # threads would change the last places, and gain little
@@ -44,7 +48,7 @@ class _Fit:
 
     def __init__(
         self,
-        lent: Mapping[str, Lent],
+        lent: Mapping[str, TrainingSet],
         flagged: Mapping[str, Weights],
         users: Names,
         settings: Settings,

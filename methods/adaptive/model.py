@@ -1,13 +1,12 @@
-"""What a fit leaves behind, and what it is given."""
+"""What a fit leaves behind."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ...domains.records import record
+from ...common.saving import record
 from ...domains.sparse import Packed
-from ...domains.world import Domain
 from .domain_biases import DomainBiases
 from .factors import FACTORS, NOISE, WIDTHS
 
@@ -25,31 +24,6 @@ PARTS = (
 )
 FIRST_BLEND = np.array([1, 1, 0.85, 0.4, 0.04, -0.12, -0.04, -0.03, 0.1, 0.05])
 """The weight of each of PARTS, until there are enough ratings to learn them."""
-
-
-@record
-@dataclass(frozen=True, eq=False)
-class Lent:
-    """All that a fit needs of one sub-domain."""
-
-    version: int
-    ratings: Packed
-    item_rank: np.ndarray
-    tags: tuple[str, ...]
-    tagged: np.ndarray
-    """(n, 4): the user, item, rating and tag of each tag in `Domain.tagged`."""
-
-    @classmethod
-    def of(cls, domain: Domain) -> "Lent":
-        cells = [
-            (user, item, rating, tag)
-            for (user, item, tags), rating in domain.tagged.items()
-            for tag in tags.split(";")
-        ]
-        tags = {tag: at for at, tag in enumerate(sorted({cell[3] for cell in cells}))}
-        tagged = np.array([(*cell[:3], tags[cell[3]]) for cell in cells], float).reshape(-1, 4)
-        ratings = domain.ratings
-        return cls(ratings.version, ratings.packed(), domain.items.rank, tuple(tags), tagged)
 
 
 @record

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from ...common.settings import Settings
 from ...domains.matrix import RatingMatrix
-from ...domains.settings import Settings
 from ...domains.sparse import Rows
 from ...domains.world import Domain
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from ..overlap import COUNT, Overlap, add_pearson
-from ..similarity import pearson
+from ..paper.similarity import pearson
 from ..weights import NOBODY, Weights
 
 HALF_SURE = 50.0

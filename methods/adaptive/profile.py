@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...domains.settings import Settings
+from ...common.settings import Settings
 from ...domains.sparse import Rows
 from ...domains.world import Domain
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from ..neighbourhood import Evidence
 from ..weights import Weights
 from .factors import DOUBT, FACTORS, ITEM_BIAS, USER_BIAS, user_features

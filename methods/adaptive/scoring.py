@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ...domains.settings import Settings
+from ...common.settings import Settings
 from ...domains.sparse import Rows
 from ...domains.terms import CONTRIBUTION, Terms
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from ..neighbourhood import Evidence, Neighbourhood, Source
-from ..predict import Estimates, vote
-from ..terms import vote_terms, with_terms
+from ..paper.prediction import Estimates, vote
+from ..paper.terms import vote_terms, with_terms
 from ..weights import place
 from .neighbours import DAMPING, STATED, leanings
 from .profile import Profile, profile

@@ -5,17 +5,16 @@ as people do. Accounts that a script made are too alike, or unlike everybody els
 elsewhere too.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...domains.records import record
-from ...domains.scale import Scale
+from ...common.scale import Scale
 from ...domains.sparse import Rows
 from ...domains.world import Domain
-from ..compiled import kernel
-from ..weights import NOBODY, Weights
+from ..kernels.compiled import kernel
+from ..training import Screening
+from ..weights import Weights
 
 SMALLEST_BLOC = 8
 LEAST_SHARE = 0.35
@@ -32,14 +31,6 @@ TRAITS = (
     "disagreement with others",
     "share of extreme marks",
 )
-
-
-@record
-@dataclass(frozen=True, eq=False)
-class Screening:
-    flagged: Weights = NOBODY
-    """The accounts that get no say, each with the position of its reason (plus 1)."""
-    reasons: tuple[str, ...] = ()
 
 
 @kernel

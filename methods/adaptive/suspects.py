@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ...domains.scale import Scale
+from ...common.scale import Scale
 from ...domains.sparse import Rows
 from ...domains.world import Domain, World
-from ..best import best, key_of
-from ..compiled import kernel
+from ..kernels.best import best, key_of
+from ..kernels.compiled import kernel
 from .screening import screen
 
 PARTNERS = 10

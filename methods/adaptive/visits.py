@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...domains.sparse import Packed, Rows
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from .factors import Ratings
 
 POPULAR = 1500

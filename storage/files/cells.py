@@ -9,8 +9,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from ...domains.errors import InputError
-from ...domains.names import MAX_ID_LENGTH, as_id
+from ...common.errors import InputError
+from ...common.ids import MAX_ID_LENGTH, as_id
 from .grid import Table
 from .spreadsheet import unguarded
 

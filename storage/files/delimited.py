@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...domains.errors import InputError
+from ...common.errors import InputError
 from .grid import HEADER_WITHIN, NoHeader, Request, Table
 
 _SEPARATORS = ("\t", "::", ";", "|", ",")

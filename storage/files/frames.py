@@ -9,7 +9,7 @@ from zipfile import ZipFile, is_zipfile
 import numpy as np
 import pandas as pd
 
-from ...domains.errors import InputError, refuse_unknown
+from ...common.errors import InputError, refuse_unknown
 from .grid import HEADER_WITHIN, NoHeader, Request, Table
 
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...domains.errors import InputError, count
+from ...common.errors import InputError, count
 
 HEADER_WITHIN = 50
 _ERRORS_SHOWN = 10

@@ -8,7 +8,7 @@ import pandas as pd
 from arro3.core import ChunkedArray, DataType
 from arro3.io import read_parquet
 
-from ...domains.errors import InputError
+from ...common.errors import InputError
 
 
 def parquet_frame(file: BinaryIO, name: str) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from ...domains.errors import InputError, refuse_unknown
+from ...common.errors import InputError, refuse_unknown
 from ..locks import refuse_database
 from .delimited import read_delimited
 from .frames import numbered, read_frame, read_workbook

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...domains.errors import InputError
+from ...common.errors import InputError
 from .frames import one_of, read_frame, read_rows
 from .grid import HEADER_WITHIN, Request, Table
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...common.errors import InputError
+from ...common.ids import as_id
+from ...common.scale import WORDS, Scale
 from ...domains.context import as_tags
-from ...domains.errors import InputError
-from ...domains.hours import to_osm
-from ...domains.names import as_id
-from ...domains.scale import WORDS, Scale
+from ...domains.hours.reading import to_osm
 from . import cells
 from .reader import Layout, Options, Source, Table, read_table
 from .times import times

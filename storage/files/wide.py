@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ...domains.errors import InputError
-from ...domains.scale import WORDS
+from ...common.errors import InputError
+from ...common.scale import WORDS
 from .cells import is_unknown
 from .grid import Table
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tourtrust.agents.sniffer import log_row
 from tourtrust.scenarios import Simulation
-from tourtrust.scenarios.vetting import system_at
+from tourtrust.simulation.vetting import system_at
 
 USERS, DOMAINS, ITEMS = "abcdef", ["hotel", "shop"], "vwxyz"
 ratings = st.tuples(

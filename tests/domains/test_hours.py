@@ -8,8 +8,8 @@ from helpers import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from opening_hours import OpeningHours, State, validate
-from tourtrust.domains.hours import to_osm
-from tourtrust.scenarios.places import KINDS
+from tourtrust.domains.hours.reading import to_osm
+from tourtrust.scenarios.city.places import KINDS
 
 MONDAY = datetime(2025, 1, 6)
 DAY, WEEK = 24 * 60, 7 * 24 * 60

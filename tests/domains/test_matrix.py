@@ -1,8 +1,8 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from tourtrust.common.ids import Names
 from tourtrust.domains.matrix import RatingMatrix
-from tourtrust.domains.names import Names
 
 changes = st.tuples(
     st.integers(0, 5), st.integers(0, 9), st.sampled_from([None, 0.0, 2.7, 3.3, 5.0])

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pandas as pd
 import pytest
-from tourtrust.domains import timetables
 from tourtrust.domains.catalogue import Catalogue, Place
+from tourtrust.domains.hours import timetables
 from tourtrust.scenarios import Simulation
 
 PARIS, BERLIN, DELHI, MEXICO = (48.86, 2.34), (52.52, 13.4), (28.593, 77.219), (22.15, -100.98)

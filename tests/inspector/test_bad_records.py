@@ -11,10 +11,10 @@ import pytest
 from helpers import ROOT, cli, example, ok, refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tourtrust.domains.errors import InputError
+from tourtrust.common.errors import InputError
 from tourtrust.inspector.web import conversations, lists, overview, replayed
 from tourtrust.methods.registry import METHODS, TDCDCARS, register
-from tourtrust.scenarios.timeline import Timeline
+from tourtrust.simulation.timeline import Timeline
 from tourtrust.storage.log import Log
 from tourtrust.storage.repository import Repository
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import COMMAND, cli, csv, example, ok, refused
 from tourtrust.inspector import diff
-from tourtrust.inspector.log_views import topic
+from tourtrust.inspector.log.views import topic
 from tourtrust.scenarios import Simulation, run_scenario
 from tourtrust.storage.log import Log
 from tourtrust.storage.repository import Repository

@@ -12,7 +12,7 @@ import orjson
 import pytest
 from helpers import ROOT, process
 from tourtrust.cli import log, main, output
-from tourtrust.domains.errors import InputError
+from tourtrust.common.errors import InputError
 from tourtrust.inspector.text import split_words
 from tourtrust.inspector.web import overview
 from tourtrust.storage.log import Log

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import cli, ok, process, refused
 from tourtrust.inspector import Debugger
-from tourtrust.inspector.prompt import Prompt
+from tourtrust.inspector.debugger.prompt import Prompt
 
 ASKED = "break Recommend", "continue", "clear"
 

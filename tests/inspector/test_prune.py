@@ -8,11 +8,11 @@ import pytest
 from helpers import cli, example, ok, refused, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tourtrust.domains.errors import InputError
+from tourtrust.common.errors import InputError
 from tourtrust.inspector import Debugger
 from tourtrust.inspector.web import conversations, overview, replayed
 from tourtrust.scenarios import Simulation, run_scenario
-from tourtrust.scenarios.pruning import prune
+from tourtrust.simulation.pruning import prune
 from tourtrust.storage.log import Log
 
 DAYS = 6

@@ -9,13 +9,14 @@ from helpers import example, ok
 from hypothesis import given
 from hypothesis import strategies as st
 from tourtrust.agents import contents
-from tourtrust.domains.errors import InputError
-from tourtrust.domains.records import pack
-from tourtrust.inspector import Debugger, literals
-from tourtrust.inspector.editing import checked_content
-from tourtrust.inspector.prompt import Prompt
+from tourtrust.common.errors import InputError
+from tourtrust.common.saving import pack
+from tourtrust.inspector import Debugger
+from tourtrust.inspector.debugger import literals
+from tourtrust.inspector.debugger.editing import checked_content
+from tourtrust.inspector.debugger.prompt import Prompt
 from tourtrust.scenarios import Simulation
-from tourtrust.scenarios.timeline import Timeline
+from tourtrust.simulation.timeline import Timeline
 from tourtrust.storage.arrays import to_json
 
 
@@ -199,7 +200,7 @@ def test_a_save_that_fails_leaves_no_file(at_trusted, monkeypatch):
         raise InputError("The disk is full.")
 
     before = set(Path().iterdir())
-    monkeypatch.setattr("tourtrust.inspector.debugger.vetted", fail)
+    monkeypatch.setattr("tourtrust.inspector.debugger.debugger.vetted", fail)
     assert "disk is full" in Typist(at_trusted)("save fork.db")
     assert set(Path().iterdir()) == before
 

@@ -5,8 +5,8 @@ import sys
 from helpers import EXAMPLE
 
 ONE_KERNEL = """
-from tourtrust.methods.best import key_of
-from tourtrust.methods.compiled import first_use
+from tourtrust.methods.kernels.best import key_of
+from tourtrust.methods.kernels.compiled import first_use
 with first_use() as first:
     print(first, key_of(0.5))"""
 
@@ -15,7 +15,8 @@ import gc
 from numba.core.dispatcher import Dispatcher
 from tourtrust.agents.system import System
 from tourtrust.methods.registry import STOCK
-from tourtrust.scenarios import Delhi, Settings, Simulation, warm_up
+from tourtrust.scenarios import Delhi, Settings, Simulation
+from tourtrust.simulation import warm_up
 
 def signatures():
     kernels = [one for one in gc.get_objects() if issubclass(type(one), Dispatcher)]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import KEY, case, example, table, world
-from tourtrust.domains.settings import Settings
+from tourtrust.common.settings import Settings
 from tourtrust.methods import METHODS, method_named, register
-from tourtrust.methods.refresh import stagewise_graphs
-from tourtrust.methods.webs import paper_graphs
+from tourtrust.methods.graphs import stagewise_graphs
+from tourtrust.methods.kernels.webs import paper_graphs
 from tourtrust.scenarios import InputError, Simulation
 
 every_method = pytest.mark.parametrize("method", list(METHODS))

@@ -10,16 +10,16 @@ import pytest
 from helpers import EXAMPLE, world
 from hypothesis import given
 from hypothesis import strategies as st
+from tourtrust.common.saving import pack
 from tourtrust.domains.context import Context
-from tourtrust.domains.records import pack
 from tourtrust.domains.sparse import Packed
 from tourtrust.domains.world import World
-from tourtrust.methods.best import best, in_order, order_of
+from tourtrust.methods.kernels.best import best, in_order, order_of
+from tourtrust.methods.kernels.webs import paper_graphs
 from tourtrust.methods.overlap import Overlap
-from tourtrust.methods.predict import ballot_box, voters
-from tourtrust.methods.rank import contenders
+from tourtrust.methods.paper.prediction import ballot_box, voters
+from tourtrust.methods.paper.ranking import contenders
 from tourtrust.methods.registry import TDCDCARS
-from tourtrust.methods.webs import paper_graphs
 from tourtrust.scenarios import Simulation
 
 

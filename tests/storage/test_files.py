@@ -11,9 +11,9 @@ import pytest
 from helpers import ok, refused
 from hypothesis import example, given
 from hypothesis import strategies as st
-from tourtrust.domains.errors import InputError
-from tourtrust.domains.names import as_id
-from tourtrust.domains.scale import Scale
+from tourtrust.common.errors import InputError
+from tourtrust.common.ids import as_id
+from tourtrust.common.scale import Scale
 from tourtrust.storage.files import tables
 from tourtrust.storage.files.reader import Options
 from tourtrust.storage.files.spreadsheet import write_csv

@@ -12,8 +12,8 @@ from arro3.io import write_parquet
 from helpers import ROOT, ok
 from hypothesis import example, given
 from hypothesis import strategies as st
-from tourtrust.domains.errors import InputError
-from tourtrust.domains.scale import Scale
+from tourtrust.common.errors import InputError
+from tourtrust.common.scale import Scale
 from tourtrust.storage.files.reader import Options
 from tourtrust.storage.files.tables import read_places, read_ratings, read_statements
 

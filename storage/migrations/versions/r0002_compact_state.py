@@ -38,6 +38,8 @@ class _Records:
 
     def _converted(self, part: Stored) -> Stored:
         convert = {"Packed": self._rows, "Graph": self._rows, "Model": self._model}
+        if part.get("$") == "Lent":
+            return part | {"$": "TrainingSet"}
         if part.get("$") not in convert:
             return part
         key = _json(part)  # every sub-domain holds the same model

@@ -1,0 +1,1 @@
+"""What every floor needs: errors, settings, the clock, ids and saving values."""

@@ -1,0 +1,1 @@
+"""Step through a run, at a prompt or from Python."""

@@ -1,0 +1,309 @@
+"""Step through a run, forwards and backwards. The prompt is a thin layer on this."""
+
+import pdb
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar, cast
+
+import pandas as pd
+
+from ...agents.contents import Recommended
+from ...agents.platform.message import INFORM, Content, Message
+from ...agents.readable import readable
+from ...agents.system import System
+from ...common.addresses import domain_of
+from ...common.errors import InputError, unknown
+from ...common.events import summary
+from ...common.saving import pack
+from ...domains.answer import Answer
+from ...domains.explanation import Explanation
+from ...methods.paper.pair import PairExplanation
+from ...methods.registry import method_named
+from ...scenarios import Simulation
+from ...simulation.explaining import explain_next
+from ...simulation.vetting import vetted
+from ...storage import schema
+from .editing import checked_content
+from .moment import Moment
+from .points import PERFORMATIVES
+from .stages import stages
+from .stepping import Stepper, Stop
+
+__all__ = ["Debugger", "Moment", "Stop"]
+
+F = TypeVar("F", bound=Callable[..., Stop])
+
+
+def _all_or_nothing(what_if: F) -> F:
+    """A what-if that is refused, or cut short, leaves the debugger as it was."""
+
+    @wraps(what_if)
+    def attempt(debugger: Stepper, /, *args: Any, **options: Any) -> Stop:
+        with debugger.timeline.attempt():
+            return what_if(debugger, *args, **options)
+
+    return cast(F, attempt)
+
+
+class Debugger(Stepper):
+    """It stands before a message, the one in hand. What-ifs fork; the record is never altered."""
+
+    # Looking
+
+    def content(self) -> Any:
+        """The content of the message in hand in full, with users by name."""
+        return readable(self._in_hand().content, self.sim.world.users, whole=True)
+
+    def state(self, agent: str) -> Any:
+        """What an agent remembers. Large values are digested; `sim.agent(name)` has them whole."""
+        return readable(self.sim.agent(agent).memory(), self.sim.world.users)
+
+    def queue(self) -> list[Message]:
+        return self.timeline.system.platform.pending()
+
+    def chain(self) -> list[Any]:
+        """The messages that led to the one in hand, earliest first, and that one."""
+        self._in_hand()
+        return self.timeline.log.chain(self.seq, self.timeline.row)
+
+    def event_behind(self) -> str:
+        number = self._in_hand().event
+        added = (event for events in self.timeline.what_ifs.values() for event in events)
+        if event := next((event for event in added if event.id == number), None):
+            return f"What if: {summary(event.kind, event.data)}"
+        return self.timeline.log.event_summary(number)
+
+    def _in_hand(self) -> Message:
+        if self.message is None:
+            raise InputError("The run has ended, so no message is in hand. Go `back`.")
+        return self.message
+
+    def conversation(self, recommendation: bool = False) -> list[Any]:
+        """The rows so far of the conversation in hand, or of the latest recommendation."""
+        timeline = self.timeline
+        latest = timeline.latest("Recommend" if recommendation else None)
+        if latest is None:
+            raise InputError(
+                "There has been no recommendation yet. Try `break Recommend`, then `continue`."
+            )
+        number = latest.conversation
+        before = schema.messages.c.seq <= min(timeline.last_shown, timeline.recorded)
+        recorded = timeline.log.rows(before & timeline.log.where(conversation=number))
+        forked = [row for row in timeline.forked_rows() if row.conversation == number]
+        return [*recorded, *reversed(forked)]
+
+    @contextmanager
+    def _visiting(self, seq: int) -> Iterator[System]:
+        here = self.seq
+        if seq < self.timeline.first:
+            raise InputError("That needs a part of the run that was pruned.")
+        try:
+            self.timeline.goto(seq)
+            yield self.timeline.system
+        finally:
+            self.timeline.goto(here)
+
+    def neighbourhood(self) -> pd.DataFrame:
+        """Each stage's weights in this or the latest recommendation, as far as it has come."""
+        rows = self.conversation(recommendation=True)
+        causes = (row.cause for row in rows if row.kind == "Recommended" and row.cause)
+        last = next(causes, rows[-1].seq)
+        with self._visiting(max(last, rows[0].seq + 1)) as system:
+            found = stages(system, rows[0].conversation)
+        if found is None:
+            raise InputError("This conversation has no neighbourhood: no other agent was asked.")
+        return found
+
+    def answer(self) -> Answer:
+        """The list of the latest recommendation, once it has been made."""
+        for row in self.conversation(recommendation=True):
+            if row.kind == "Recommended":
+                with self._visiting(row.seq):
+                    return cast(Recommended, self._in_hand().content).answer
+        raise InputError("This conversation has no list yet. `next` goes to its end.")
+
+    def explain(self, item: str) -> Explanation:
+        """Explain an item, listed or not, for this or the latest recommendation."""
+        request = self.conversation(recommendation=True)[0]
+        with self._visiting(request.seq):
+            scratch, events = self.timeline.scratch()
+        with closing(scratch):
+            domain = domain_of(request.receiver)
+            return explain_next(scratch, domain, item, request.conversation, events)
+
+    def pair(
+        self, user: str, other: str, domain: str, method: str | None = None
+    ) -> PairExplanation:
+        """How a method weighs one user for another, with the numbers filled in.
+
+        Args:
+            user: The user whose neighbourhood it is.
+            other: The user who is weighed.
+            domain: The target sub-domain.
+            method: By default that of this or the latest recommendation.
+        """
+        pair = self.sim.explain_pair(user, domain, other, method)
+        weight = self._weight_as_sent(pair)
+        if weight is None or round(weight - pair.values["weight"], 6) == 0:
+            return pair
+        note = f"With the replies as they arrived in this conversation, the weight is {weight:.3f}"
+        return replace(pair, values=pair.values | {"weight": weight}, lines=[*pair.lines, note])
+
+    def _weight_as_sent(self, pair: PairExplanation) -> float | None:
+        """The weight in the list that is in hand. A lost or altered reply may have changed it."""
+        content = self.message and self.message.content
+        if not isinstance(content, Recommended):
+            return None
+        answer = content.answer
+        if (answer.user, answer.domain, answer.method) != (pair.user, pair.domain, pair.method):
+            return None
+        if len(self.conversation()) <= 2:  # the request and the list: no other agent was asked
+            return None
+        return float(self.neighbourhood()["final"].dropna().to_dict().get(pair.other, 0))
+
+    def pdb(self) -> Stop:
+        """Deliver the message in hand under pdb, from the first line of its handler."""
+        message, seq = self._in_hand(), self.seq
+        agent = self.sim.agent(message.receiver)
+        if (handler := agent.handler(message)) is None:
+            raise InputError(
+                f"{agent.name} only files this message. No handler runs until the last reply."
+            )
+        setattr(
+            agent, handler.__name__, lambda *args: pdb.Pdb(nosigint=True).runcall(handler, *args)
+        )
+        try:
+            self.timeline.system.platform.step()
+        finally:  # whatever was done or cut short in pdb, the run goes on as it was
+            self.timeline.goto(seq + 1, afresh=True)
+        return self.here()
+
+    # What if
+
+    def _before_this_conversation(self, kind: str, data: dict[str, Any]) -> Stop:
+        if self.message is None and self.seq > self._began:
+            self.back()
+        request = self.message and self.chain()[0]
+        # Before an import or a join, the user whom the what-if is about may not exist.
+        behind = request and self.timeline.log.event(request.event)
+        rewind = not (behind and behind.kind in ("import", "join"))
+        self.timeline.branch(kind, data, rewind)
+        while rewind and self.message and not (request and self.message.event == request.event):
+            self.timeline.step()
+        return self.here(f"What if: {summary(kind, data)}")
+
+    @_all_or_nothing
+    def rate(self, user: str, domain: str, item: str, rating: Any) -> Stop:
+        """Fork with a rating given or retracted (None) before this conversation; restart it."""
+        data = self.sim.rating_event(user, domain, item, rating)
+        return self._before_this_conversation("rate", data)
+
+    @_all_or_nothing
+    def refresh(self) -> Stop:
+        """Fork with a refresh just before this conversation, and restart it."""
+        return self._before_this_conversation("refresh", {})
+
+    @_all_or_nothing
+    def configure(self, **changes: Any) -> Stop:
+        """Fork with settings changed just before this conversation, and restart it."""
+        return self._before_this_conversation("settings", self.sim.settings_event(changes))
+
+    @_all_or_nothing
+    def drop(self) -> Stop:
+        """Fork with the message in hand dropped."""
+        self.timeline.system.platform.check_exposed()
+        self.timeline.branch("drop", {})
+        dropped = self.seq
+        return replace(self.step(), reasons=[f"What if: message {dropped} is dropped"])
+
+    @_all_or_nothing
+    def alter(self, **changes: Any) -> Stop:
+        """Fork with some fields of the content in hand changed.
+
+        Args:
+            **changes: The fields' new values, in the form that `evaluate` gives or `p` prints.
+        """
+        self.timeline.system.platform.check_exposed()
+        message = self._in_hand()
+        content: Any = message.content
+        for name in changes:
+            if name not in vars(content):
+                raise unknown("field", name, list(vars(content)))
+        draft = replace(content, **changes)
+        altered = checked_content(draft, content, message.receiver, self.timeline)
+        self.timeline.branch("alter", {"content": pack(altered)})
+        return self.here("What if: the message is altered")
+
+    @_all_or_nothing
+    def inject(
+        self, receiver: str, content: Content, performative: str = INFORM, sender: str = "directory"
+    ) -> Stop:
+        """Fork with a message added to the end of the queue."""
+        if performative not in PERFORMATIVES:
+            raise unknown("performative", performative, PERFORMATIVES)
+        in_hand = self.message and self.message.content
+        content = checked_content(content, in_hand, receiver, self.timeline)
+        data = self.sim.injection_event(receiver, content, performative, sender)
+        self.timeline.branch("inject", data)
+        return self.here(f"What if: {summary('inject', data)}")
+
+    @_all_or_nothing
+    def ask(
+        self, user: str, domain: str, n: int = 10, method: str | None = None, **context: Any
+    ) -> Stop:
+        """Fork with a new query, and stop with its request in hand.
+
+        Inside a recommendation, the method is by default that one's. Elsewhere it is the world's.
+        """
+        if method is None and self.message:
+            request = self.timeline.latest("Recommend")
+            if request and request.conversation == self.message.conversation:
+                method = self.sim.method_in_hand()
+        data = self.sim.query_event(user, domain, n, method, context)
+        if not self.sim.system.keeps(method_named(data["method"])):
+            self.timeline.branch("use", {"method": data["method"]})
+            self.timeline.goto(self.seq + 1)
+            while self.message and self.message.event < 0:
+                self.timeline.step()
+        self.timeline.branch("query", data)
+        conversation = self.sim.system.platform.conversations
+        while self.message and self.message.conversation != conversation:
+            self.timeline.step()
+        return self.here()
+
+    def follow_code(self) -> Stop:
+        """After a departure, fork here and go on as the present code does."""
+        self.timeline.leave_record(self.seq)
+        return self.here()
+
+    def save(self, db: str | Path) -> None:
+        """Run the fork from start to end into a new file, for `log`, `diff` and `inspect`."""
+        path = Path(db).expanduser()
+        if path.exists():
+            raise InputError(f"{db} already exists. Choose another name.")
+        if self._repository.fact("pruned"):
+            raise InputError("Saving repeats a run from its start, and this one's was pruned.")
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}.")
+        with TemporaryDirectory(dir=path.parent) as folder:  # the file appears only when whole
+            self._repeat_into(Path(folder, path.name))
+            Path(folder, path.name).rename(path)
+
+    def _repeat_into(self, db: Path) -> None:
+        record, start = self._repository, self._repository.fact("start")
+        begins = self.timeline.log.when(start["time"])
+        plugins = self.timeline.plugins.values()
+        with (
+            Simulation(db, start["seed"], start["settings"], start=begins, plugins=plugins) as sim,
+            sim.batch(),
+        ):
+            if record.fact("simulated"):
+                sim.label_simulated()
+            for _, event in self.timeline.events():
+                with sim.run.change():
+                    sim.run.repeat(vetted(event, record, sim.system))
+            sim.settle()

@@ -1,0 +1,74 @@
+"""A world as it stood at one message of a run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from ...agents.platform.message import Content
+from ...agents.system import System
+from ...common.errors import InputError, unknown
+from ...common.ids import as_id
+from ...methods.method import Method
+from ...methods.registry import TDCDCARS
+from ...simulation.explaining import Explaining
+from ...simulation.timeline import Timeline
+from ...storage.arrays import well_formed
+from ...storage.repository import Repository
+
+Data = dict[str, Any]
+
+
+class Moment(Explaining):
+    """The reading half of `Simulation`, for the moment at which a timeline stands.
+
+    Each `…_event` checks a what-if as `Simulation` would, and returns the data of its event.
+    """
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+
+    @property
+    def system(self) -> System:
+        return self._timeline.system
+
+    def _record(self) -> Repository:
+        return self._timeline.repository
+
+    @well_formed()
+    def method_in_hand(self) -> str | None:
+        """The method of this or the latest recommendation, or None before the first."""
+        request = self._timeline.latest("Recommend")
+        return orjson.loads(request.content)["method"] if request else None
+
+    def _pair_method(self, name: str | None) -> Method:
+        return super()._pair_method(name or self.method_in_hand())
+
+    def trusting_method(self, name: str | None = None) -> Method:
+        """The named method or else the one in hand. For one without trust, tdcdcars stands in."""
+        method = self._pair_method(name)
+        return method if name or method.trust else TDCDCARS
+
+    def rating_event(self, user: object, domain: str, item: object, rating: Any) -> Data:
+        items, item = self.world.domain(domain).items, as_id(item, "item")
+        if item not in items:
+            raise unknown(f"{domain} item", item, items.ids)
+        value = None if rating is None else self._rating(rating)
+        cell = {"user": self._known(user), "domain": domain, "item": item}
+        return cell | {"rating": value, "tags": ""}
+
+    def settings_event(self, changes: Mapping[str, Any]) -> Data:
+        if "method" in changes:
+            raise InputError("A query names its method. Try another with `ask USER DOMAIN METHOD`.")
+        values = self._changed(changes).model_dump()
+        return {"changes": {name: values[name] for name in changes}}
+
+    def query_event(
+        self, user: object, domain: str, n: int, method: str | None, context: Mapping[str, Any]
+    ) -> Data:
+        return self._query(user, domain, n, method, None, context)
+
+    def injection_event(
+        self, receiver: str, content: Content, performative: str, sender: str
+    ) -> Data:
+        return self._injection(receiver, content, performative, sender)

@@ -1,0 +1,1 @@
+"""Read the log: as text, in other tools' formats, and beside another run's."""

@@ -1,0 +1,82 @@
+"""Hashes of large payloads for the log. They ignore order, and digits beyond the ninth place."""
+
+import numpy as np
+
+from ...domains.sparse import Rows
+from ...domains.terms import CONTRIBUTION, KIND, SLOT, USER
+from .best import KEY, PAYLOAD, TIE, key_of, new_shortlist, offer, outranks
+from .compiled import Int, kernel
+
+
+@kernel
+def _added(total: Int, key: Int, value: float) -> Int:
+    rounded = key_of(value) if abs(value) < 9e9 else -7
+    mixed = key ^ np.uint64(rounded & 0x7FFFFFFFFFFFFFFF)
+    mixed = np.multiply(mixed ^ (mixed >> np.uint64(31)), np.uint64(0x9E3779B97F4A7C15))
+    return np.add(total, mixed ^ (mixed >> np.uint64(29)))
+
+
+@kernel
+def _paired(first: Int, second: Int) -> Int:
+    return np.add(np.multiply(first, np.uint64(0x2545F4914F6CDD1D)), second)
+
+
+@kernel
+def matrix_fingerprint(rows: Rows, keys: np.ndarray) -> Int:
+    total = np.uint64(len(rows.index))
+    for user in range(len(rows.start)):
+        for at in range(rows.start[user], rows.start[user] + rows.count[user]):
+            total = _added(total, _paired(keys[user], np.uint64(rows.index[at])), rows.value[at])
+    return total
+
+
+@kernel
+def edges_fingerprint(sources: np.ndarray, targets: np.ndarray, keys: np.ndarray) -> Int:
+    total = np.uint64(len(sources))
+    for at in range(len(sources)):
+        total = _added(total, _paired(keys[sources[at]], keys[targets[at]]), 0.0)
+    return total
+
+
+@kernel
+def sequence_fingerprint(values: np.ndarray) -> Int:
+    total = np.uint64(0)
+    for at in range(len(values)):
+        total = _added(total, _paired(np.uint64(at + 1), np.uint64(0)), values[at])
+    return total
+
+
+@kernel
+def terms_fingerprint(table: np.ndarray, keys: np.ndarray) -> Int:
+    total = np.uint64(0)
+    for row in range(len(table)):
+        user = keys[int(table[row, USER])] if table[row, USER] >= 0 else np.uint64(0)
+        key = _paired(user, np.uint64(table[row, SLOT] * 64 + table[row, KIND]))
+        total = _added(total, key, table[row, CONTRIBUTION])
+    return total
+
+
+@kernel
+def digested(
+    users: np.ndarray,
+    values: np.ndarray,
+    via: np.ndarray,
+    rank: np.ndarray,
+    keys: np.ndarray,
+    k: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Int]:
+    """The positions, users and rounded values of the k largest, and a hash of all."""
+    shortlist, size, total = new_shortlist(k), np.int64(0), np.uint64(len(users))
+    for at in range(len(users)):
+        user, key = np.uint32(users[at]), key_of(values[at])
+        if key >= shortlist[-2, KEY] and outranks(
+            key, rank[user], shortlist[-2, KEY], shortlist[-2, TIE]
+        ):
+            size = offer(shortlist, size, key, rank[user], at)
+        name = _paired(keys[user], keys[via[at, 0]]) if via.size else keys[user]
+        total = _added(total, name, values[at])
+    places, top, rounded = np.empty(k, np.int64), np.empty(k, np.int32), np.empty(k)
+    for row in range(k):
+        places[row], rounded[row] = shortlist[row, PAYLOAD], shortlist[row, KEY] / 1e9
+        top[row] = users[places[row]]
+    return places, top, rounded, total

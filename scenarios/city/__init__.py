@@ -1,0 +1,1 @@
+"""The simulated Delhi: its places, its tourists and its attackers."""

@@ -1,0 +1,1 @@
+"""`Simulation`, the one door to a world, with its recording, replay and importing."""
