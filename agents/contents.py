@@ -1,16 +1,19 @@
 """What the seven agents say to each other."""
 
+from collections.abc import Mapping
 from dataclasses import field
 from typing import Any
 
 import numpy as np
 
+from ..common.addresses import domain_of, role_of
 from ..common.errors import count
 from ..domains.answer import Answer, Standing
 from ..domains.context import Context
 from ..domains.sparse import Packed
 from ..domains.terms import Terms
 from ..methods.graphs import Edges
+from ..methods.pipeline import Distrust, DomainWeighting, Similarity, Trust
 from ..methods.training import TrainingSet
 from ..methods.weights import Weights
 from .platform.message import Content
@@ -18,18 +21,22 @@ from .platform.message import Content
 Shown = dict[str, Any]
 
 
-def _such_as(shown: Shown, values: bool = True) -> str:
-    """' (ben 0.92, chen 0.80, …)' for the best of some weights."""
-    top = list(shown["top"].items())[:2]
-    names = [
-        f"{user} {value:{'.1g' if 0 < value < 0.01 else '.2f'}}" if values else user
-        for user, value in top
-    ]
-    return f" ({', '.join(names + ['…'] * (shown['count'] > len(top)))})" if top else ""
+def _some_of(names: list[str], total: int) -> str:
+    """'ben, chen, …'"""
+    return ", ".join([*names, "…"] if total > len(names) else names)
+
+
+def _with_value(user: str, value: float) -> str:
+    return f"{user} {value:.1g}" if 0 < value < 0.01 else f"{user} {value:.2f}"
 
 
 def _users(shown: Shown, values: bool = True) -> str:
-    return count(shown["count"], "user") + _such_as(shown, values) if shown["count"] else "nobody"
+    """'3 users (ben 0.92, chen 0.80, …)'"""
+    if not shown["count"]:
+        return "nobody"
+    top = list(shown["top"].items())[:2]
+    names = [_with_value(user, value) if values else user for user, value in top]
+    return f"{count(shown['count'], 'user')} ({_some_of(names, shown['count'])})"
 
 
 class Rated(Content):
@@ -42,14 +49,16 @@ class Rated(Content):
     def sentence(self, shown: Shown) -> str:
         if self.rating is None:
             return f"{self.user} retracts the rating of {self.item}"
-        return f"{self.user} gives {self.item} a {self.rating:g}" + f" ({self.tags})" * bool(
-            self.tags
-        )
+        given = f"{self.user} gives {self.item} a {self.rating:g}"
+        return f"{given} ({self.tags})" if self.tags else given
 
 
-class Recommend(Content):
+class Question(Content):
     user: str
     method: str
+
+
+class Recommend(Question):
     n: int
     context: Context
     items: tuple[str, ...] | None = None
@@ -58,9 +67,11 @@ class Recommend(Content):
     """Answer with this item alone, and with where it stands in the full ranking."""
 
     def sentence(self, shown: Shown) -> str:
-        wanted = f"Recommend {count(self.n, 'item')}" if self.items is None else "Score given items"
-        context = f", {self.context}" if self.items is None and str(self.context) else ""
-        return f"{wanted} for {self.user} by {self.method}{context}"
+        if self.items is not None:
+            return f"Score given items for {self.user} by {self.method}"
+        wanted = f"Recommend {count(self.n, 'item')} for {self.user} by {self.method}"
+        context = str(self.context)
+        return f"{wanted}, {context}" if context else wanted
 
 
 class Recommended(Content):
@@ -71,13 +82,8 @@ class Recommended(Content):
     def sentence(self, shown: Shown) -> str:
         picks = self.answer.items
         names = [f"{pick.name or pick.item} {pick.prediction:.2f}" for pick in picks[:3]]
-        listed = ", ".join(names + ["…"] * (len(picks) > 3)) or "nothing"
+        listed = _some_of(names, len(picks)) or "nothing"
         return " ".join([f"Recommends {listed}", *(f"[{note}]" for note in self.answer.notes)])
-
-
-class Question(Content):
-    user: str
-    method: str
 
 
 class WhoIsSimilar(Question):
@@ -153,8 +159,9 @@ class Trusted(Content):
 
     def sentence(self, shown: Shown) -> str:
         if not (len(self.direct) or len(self.propagated)):
-            standing = f"; a reputation is known for {count(len(self.reputation), 'user')}"
-            return f"{self.user} trusts nobody here yet" + standing * bool(len(self.reputation))
+            nobody = f"{self.user} trusts nobody here yet"
+            reputed = count(len(self.reputation), "user")
+            return f"{nobody}; a reputation is known for {reputed}" if self.reputation else nobody
         direct, propagated = _users(shown["direct"]), _users(shown["propagated"])
         return f"{self.user} trusts {direct} directly, and {propagated} through them"
 
@@ -238,8 +245,9 @@ class Ratings(Content):
     lent: TrainingSet
 
     def sentence(self, shown: Shown) -> str:
-        tags = f", and {count(len(self.lent.tags), 'context tag')}" * bool(self.lent.tags)
-        return count(len(self.lent.ratings.index), "rating") + tags
+        ratings = count(len(self.lent.ratings.index), "rating")
+        tags = count(len(self.lent.tags), "context tag")
+        return f"{ratings}, and {tags}" if self.lent.tags else ratings
 
 
 class WhoIsFake(Content):
@@ -255,9 +263,8 @@ class Flagged(Content):
 
     def sentence(self, shown: Shown) -> str:
         flagged = "; ".join(_users(accounts, False) for accounts in shown["accounts"].values())
-        return f"Flagged as fake: {flagged}" + "".join(
-            f", such as {why}" for why in self.reasons[:1]
-        )
+        example = f", such as {self.reasons[0]}" if self.reasons else ""
+        return f"Flagged as fake: {flagged}{example}"
 
 
 class NewModel(Content):
@@ -283,9 +290,44 @@ class EdgesChanged(Content):
     def sentence(self, shown: Shown) -> str:
         def changes(verb: str, edges: Shown) -> str:
             names = [f"{source}→{target}" for source, target in edges["first"][:3]]
-            more = ", …" * (edges["count"] > 3)
-            return f"{edges['count']:,} {verb}" + (f" ({', '.join(names)}{more})" if names else "")
+            number = f"{edges['count']:,} {verb}"
+            return f"{number} ({_some_of(names, edges['count'])})" if names else number
 
         whose = "" if self.graphs == "paper" else f" of {self.graphs}"
         gained, lost = changes("gained", shown["gained"]), changes("lost", shown["lost"])
         return f"{count(self.edges, f'{self.relation} edge')}{whose}: {gained}, {lost}"
+
+
+QUESTIONS: dict[str, type[Question]] = {
+    "similarity": WhoIsSimilar,
+    "remote_similarity": WhoIsSimilar,
+    "domain_weighting": WhichDomainsCount,
+    "web": WhoIsInTheWeb,
+    "barred": WhoIsBarred,
+    "trust": WhoIsTrusted,
+    "distrust": WhoIsDistrusted,
+}
+"""How an agent asks for the result of a step of the pipeline."""
+
+
+def results_of(replies: Mapping[str, Any]) -> dict[str, Any]:
+    """The results of steps that some replies carry, under the steps' names."""
+    results: dict[str, Any] = {}
+    for sender, reply in replies.items():
+        match reply:
+            case Similar() if role_of(sender) == "remote":
+                found = Similarity(reply.similarity, reply.items, reply.ratings)
+                results.setdefault("remote_similarity", {})[domain_of(sender)] = found
+            case Similar():
+                results["similarity"] = Similarity(reply.similarity, reply.items, reply.ratings)
+            case DomainWeights():
+                results["domain_weighting"] = DomainWeighting(reply.weights, reply.model)
+            case Web():
+                results["web"] = reply.members
+            case Barred():
+                results["barred"] = reply.users
+            case Trusted():
+                results["trust"] = Trust(reply.direct, reply.propagated, reply.reputation)
+            case Distrusted():
+                results["distrust"] = Distrust(reply.direct, reply.propagated)
+    return results

@@ -4,8 +4,7 @@ from typing import Any
 
 from ..common.addresses import domain_of
 from ..methods.method import Method
-from ..methods.paper.similarity import domain_correlation
-from ..methods.registry import method_named
+from ..methods.training import Screening
 from ..methods.weights import NOBODY
 from .contents import (
     DomainWeights,
@@ -19,7 +18,7 @@ from .contents import (
     WhoIsFake,
 )
 from .domain_agent import DomainAgent
-from .platform.agent import Replies, handles, usual_periods
+from .platform.agent import Replies, handles, only_for_work_undone
 from .platform.message import REQUEST, Failure
 
 OUTGROWN = 0.25
@@ -27,7 +26,7 @@ OUTGROWN = 0.25
 
 
 class CorrelationAgent(DomainAgent):
-    """That of the world's first sub-domain also leads the fit of methods that have one."""
+    """Keeps the correlations and the fitted models. The first sub-domain's also leads each fit."""
 
     services = ("correlation",)
 
@@ -36,118 +35,149 @@ class CorrelationAgent(DomainAgent):
         self.as_of: dict[str, tuple[int, int]] = {}
         """The versions of the ratings, here and there, behind each correlation."""
         self.models: dict[str, Any] = {}
+        """By `Periodic.kept_as`."""
+        # The rest are the leader's.
         self.fitted_at: dict[str, int] = {}
+        """The versions of the ratings behind the last fit."""
         self.informed: list[str] = []
-        """These two are the leader's: the versions behind the last fit, and who has received it."""
+        """Who has received the last fit."""
         self.fit_is_owed = False
         """Whether a fit was called for, however little had changed, and has not been made."""
 
-    def last_fit(self, name: str) -> Any:
+    def _last_fit(self, name: str) -> Any:
         held = self.models.get(name)
         return held.model if isinstance(held, FailedFit) else held
 
+    def kept(self, method: Method) -> dict[str, Any]:
+        return {"correlations": self.correlations, "model": self._last_fit(method.periodic.kept_as)}
+
     def lacks(self, method: Method) -> dict[str, str]:
-        """The fit that a method's answers have to do without."""
-        held = self.models.get(method.graphs)
+        held = self.models.get(method.periodic.kept_as)
         if not isinstance(held, FailedFit):
             return {}
         return {f"the last fit of {method.name}": f"it failed with {held.reason}"}
 
     @handles(WhichDomainsCount)
     def weigh_domains(self, query: WhichDomainsCount) -> None:
-        method = method_named(query.method)
-        weights = method.domain_weight and method.domain_weight(self.correlations, self.domain.name)
-        found = weights or {}, self.last_fit(method.graphs)
-        missing = self.lacks(method)
-        self.reply(OldFit(*found, missing) if missing else DomainWeights(*found))
+        """Reply with each sub-domain's weight, and the last fit.
 
-    def stale(self) -> list[str]:
-        versions = self.platform.directory.versions()
-        own = versions[self.domain.name]
-        if not own or len(versions) == 1:  # alone, a sub-domain's weight cancels out of eq. 4
-            return []
-        return [
-            d for d, theirs in versions.items() if theirs and self.as_of.get(d) != (own, theirs)
-        ]
+        Args:
+            query: From the Overall Similarity agent.
+        """
+        weights, model = self._take("domain_weighting", query)
+        missing = self.lacks(self._method_of(query))
+        self.reply(OldFit(weights, model, missing) if missing else DomainWeights(weights, model))
 
-    @usual_periods
+    @only_for_work_undone
     def tickers(self) -> dict[str, float]:
-        needed = any(method.domain_weight for method in self.methods_in_use())
-        due = {"refresh": self.settings.refresh_hours} if needed and self.stale() else {}
-        change = self.change_since_fit()
-        if change and (change > self.settings.fit_change or self.fit_is_owed):
-            outgrown = change > OUTGROWN
-            due["fit"] = self.settings.refresh_hours if outgrown else self.settings.fit_hours
+        settings, due = self.settings, {}
+        if self._in_use("domain_weight") and self._stale():
+            due["refresh"] = settings.refresh_hours
+        change = self._change_since_fit()
+        if change > OUTGROWN:
+            due["fit"] = settings.refresh_hours
+        elif change > settings.fit_change or (change and self.fit_is_owed):
+            due["fit"] = settings.fit_hours
         if self.fitted_at and self._uninformed():
-            due["share"] = self.settings.refresh_hours
+            due["share"] = settings.refresh_hours
         return due
 
+    def hurry(self, least_change: float) -> list[str]:
+        if self._change_since_fit() <= least_change:
+            return ["refresh"]
+        self.fit_is_owed = True
+        return ["refresh", "fit"]
+
+    # The correlations
+
+    def _stale(self) -> list[str]:
+        versions, own = self.container.versions, self.domain.ratings.version
+        if not own or len(versions) == 1:  # alone, a sub-domain's weight cancels out of eq. 4
+            return []
+        rated = (name for name, version in versions.items() if version)
+        return [name for name in rated if self.as_of.get(name) != (own, versions[name])]
+
     def refresh(self) -> None:
-        stale, ratings = self.stale(), self.domain.ratings
+        """Ask for the ratings of the sub-domains whose correlation with this one is out of date."""
+        stale = self._stale()
         if self.domain.name in stale:
-            self._note(self.domain.name, domain_correlation(ratings), ratings.version)
+            self._correlate(self.domain.name, None, self.domain.ratings.version)
         remotes = [agent for agent in self.elsewhere("remote") if domain_of(agent) in stale]
         self.ask(dict.fromkeys(remotes, SendCentredRatings()), self.correlate)
 
     def correlate(self, replies: Replies) -> None:
+        """Work out eq. 2 for the sub-domains that replied.
+
+        Args:
+            replies: Their centred ratings.
+        """
         for agent, reply in replies.received.items():
-            cor = domain_correlation(self.domain.ratings, reply.ratings)
-            self._note(domain_of(agent), cor, reply.version)
+            self._correlate(domain_of(agent), reply.ratings, reply.version)
 
-    def _note(self, source: str, cor: float | None, version: int) -> None:
-        self.correlations[source] = cor
+    def _correlate(self, source: str, centred: Any, version: int) -> None:
+        self.correlations |= self._perform("correlations", centred={source: centred})
         self.as_of[source] = self.domain.ratings.version, version
-        self.platform.world.revision += 1
 
-    def change_since_fit(self) -> float:
+    # The fit
+
+    def _change_since_fit(self) -> float:
         """The changes since the last fit, as a share of its ratings. 0 unless this agent leads."""
-        if next(iter(self.platform.world.domains)) != self.domain.name or not self.kept("fit"):
+        versions = self.container.versions
+        if next(iter(versions)) != self.domain.name or not self._in_use("fit"):
             return 0
-        changes = sum(self.platform.directory.versions().values()) - sum(self.fitted_at.values())
-        fitted = max(
-            (getattr(self.last_fit(name), "ratings", 0) for name in self.models), default=0
-        )
-        if self.models and not fitted:  # a model of one's own need not say how many it has seen
-            fitted = self.platform.world.size
-        return changes / max(fitted, 1)
+        changes = sum(versions.values()) - sum(self.fitted_at.values())
+        sizes = [getattr(self._last_fit(name), "ratings", 0) for name in self.models]
+        return changes / max([1, *sizes])
 
     def fit(self) -> None:
-        directory = self.platform.directory
-        questions = dict.fromkeys(directory.find("remote"), SendRatings())
-        self.ask(questions | dict.fromkeys(directory.find("distrust"), WhoIsFake()), self.learn)
+        """Ask every sub-domain for its ratings and its flagged accounts."""
+        questions = dict.fromkeys(self.find("remote"), SendRatings())
+        self.ask(questions | dict.fromkeys(self.find("distrust"), WhoIsFake()), self.learn)
 
     def learn(self, replies: Replies) -> None:
+        """Fit every model in use, and share them.
+
+        Args:
+            replies: If one is missing, the last fit serves, and the ticker tries again.
+        """
         if replies.missing:
-            return  # the last fit serves, and the ticker tries again
-        lent = {
-            domain_of(a): r.lent for a, r in replies.received.items() if a.startswith("remote@")
-        }
-        for name, method in self.kept("fit").items():
-            flagged = {
-                d: replies.received[f"distrust@{d}"].accounts.get(name, NOBODY) for d in lent
-            }
-            assert method.fit
-            model = self.attempt(method.fit, lent, flagged, self.domain.users, self.settings)
+            return
+        domains = [domain_of(agent) for agent in replies.received if agent.startswith("remote@")]
+        training = {name: replies.received[f"remote@{name}"].lent for name in domains}
+        flagged = {name: replies.received[f"distrust@{name}"].accounts for name in domains}
+        for kept_as, method in self._in_use("fit").items():
+            screening = {name: Screening(flagged[name].get(kept_as, NOBODY)) for name in domains}
+            model = self._attempt("model", method, training=training, screening=screening)
             if isinstance(model, Failure):
-                model = FailedFit(model.reason, self.last_fit(name))
-            self.models[name] = model
-        self.fit_is_owed = False
-        self.fitted_at, self.informed = {name: part.version for name, part in lent.items()}, []
-        self.platform.world.revision += 1
+                model = FailedFit(model.reason, self._last_fit(kept_as))
+            self.models[kept_as] = model
+        self.fitted_at = {name: part.version for name, part in training.items()}
+        self.informed, self.fit_is_owed = [], False
         self.share()
 
     def _uninformed(self) -> list[str]:
-        return [agent for agent in self.elsewhere("correlation") if agent not in self.informed]
+        informed = set(self.informed)
+        return [agent for agent in self.elsewhere("correlation") if agent not in informed]
 
     def share(self) -> None:
+        """Send the models to the sub-domains that do not have them yet."""
         news = dict.fromkeys(self._uninformed(), NewModel(dict(self.models)))
         self.ask(news, self.shared, performative=REQUEST)
 
     def shared(self, replies: Replies) -> None:
+        """Note who has the models now.
+
+        Args:
+            replies: Their receipts.
+        """
         self.informed += replies.received
 
     @handles(NewModel)
     def take(self, news: NewModel) -> None:
+        """Keep the leader's models.
+
+        Args:
+            news: From the leader.
+        """
         self.models = dict(news.models)
-        self.platform.world.revision += 1
         self.reply(Taken())

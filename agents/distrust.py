@@ -1,10 +1,12 @@
 """The Distrust agent: direct distrust at once; others' foes as of the last refresh."""
 
+from typing import Any
+
 from ..domains.sparse import Graph
 from ..methods.method import Method
-from ..methods.registry import method_named
+from ..methods.pipeline import NO_GRAPH, NO_SCREENING
 from ..methods.training import Screening
-from ..methods.weights import NOBODY, Weights
+from ..methods.weights import Weights
 from .contents import (
     Barred,
     Distrusted,
@@ -13,97 +15,123 @@ from .contents import (
     WhoIsBarred,
     WhoIsDistrusted,
     WhoIsFake,
-    WhoIsInTheWeb,
+    results_of,
 )
 from .domain_agent import DomainAgent
-from .platform.agent import Replies, handles, usual_periods
+from .platform.agent import Replies, handles, only_for_work_undone
 from .platform.message import Failure
 
 
 class DistrustAgent(DomainAgent):
-    """It also screens the sub-domain for fake accounts, for the methods that want that."""
+    """Finds whom the user distrusts (eq. 9), keeps everyone's foes, and screens for fakes."""
 
     services = ("distrust",)
 
     def setup(self) -> None:
+        # These three dicts have an entry for each `Periodic.kept_as` in use.
         self.foes: dict[str, Graph] = {}
         self.screenings: dict[str, Screening] = {}
-        self.as_of = self.screened = 0
         self.failed: dict[str, str] = {}
-        """Why the last screening for some methods failed. The Trust agent tells of the graphs."""
+        """Why the last screening failed. The Trust agent tells of a refresh that did."""
+        self.as_of = self.screened = 0
+        """The versions of the ratings behind the foes, and behind the screenings."""
+
+    def kept(self, method: Method) -> dict[str, Any]:
+        name = method.periodic.kept_as
+        return {
+            "foes": self.foes.get(name, NO_GRAPH),
+            "screening": self.screenings.get(name, NO_SCREENING),
+        }
 
     def lacks(self, method: Method) -> dict[str, str]:
-        """The screening that a method's answers have to do without."""
-        if method.graphs not in self.failed:
-            return {}
-        return {f"the last screening of {method.name}": self.failed[method.graphs]}
+        why = self.failed.get(method.periodic.kept_as)
+        return {f"the last screening of {method.name}": why} if why else {}
+
+    # A recommendation
 
     def direct(self, query: Question) -> Weights:
-        """Everyone whom the user distrusts directly."""
-        method = method_named(query.method)
-        if method.distrust:
-            return self.once(query, method.distrusted)
-        return (self.screenings.get(method.graphs) or Screening()).flagged
+        """Everyone whom the user distrusts directly.
+
+        Args:
+            query: Names the user and the method.
+        """
+        return self._take_once("direct_distrust", query)
 
     @handles(WhoIsBarred)
     def bar(self, query: WhoIsBarred) -> None:
-        self.reply(Barred(self.direct(query)))
+        """Reply with those whom the user's trust must not pass through.
+
+        Args:
+            query: From the Trust agent.
+        """
+        self.reply(Barred(self._take("barred", query, direct_distrust=self.direct(query))))
 
     @handles(WhoIsDistrusted)
     def consult(self, query: WhoIsDistrusted) -> None:
-        asked = [self.colleague("trust")] if method_named(query.method).propagation else []
-        questions = dict.fromkeys(asked, WhoIsInTheWeb(query.user, query.method))
-        self.ask(questions, self.propagate, self.settings.reply_seconds / 2)
+        """Ask the Trust agent for the user's web, and then `propagate`.
+
+        Args:
+            query: From the Overall Similarity agent.
+        """
+        self._ask_for_needs("distrust", query, self.propagate, self.settings.reply_seconds / 2)
 
     def propagate(self, replies: Replies) -> None:
-        query: WhoIsDistrusted = replies.request
-        method, direct = method_named(query.method), self.direct(query)
-        web = next((reply.members for reply in replies.received.values()), NOBODY)
-        foes = self.foes.get(method.graphs) or Graph.empty()
-        far = method.distrusted_through(self.overlap(query), web, foes, direct, self.settings)
-        self.reply(Distrusted(query.user, direct, far, replies.missing | self.lacks(method)))
+        """Reply with direct distrust, and the foes of the user's friends.
 
-    @usual_periods
+        Args:
+            replies: The Trust agent's, if it was asked.
+        """
+        query: WhoIsDistrusted = replies.request
+        needs = results_of(replies.received)
+        distrust = self._take("distrust", query, direct_distrust=self.direct(query), **needs)
+        missing = replies.missing | self.lacks(self._method_of(query))
+        self.reply(Distrusted(query.user, distrust.direct, distrust.propagated, missing))
+
+    # A refresh
+
+    @only_for_work_undone
     def tickers(self) -> dict[str, float]:
-        due = self.as_of != self.domain.ratings.version and (self.kept() or self.kept("screen"))
+        changed = self.as_of != self.domain.ratings.version
+        due = changed and (self._in_use("refresh") or self._in_use("screen"))
         return {"refresh": self.settings.refresh_hours} if due else {}
 
     def refresh(self) -> None:
-        for name, graphs in self.fresh_graphs().items():
-            if not isinstance(graphs, Failure):
-                self.announce("distrust", name, self.foes.get(name) or Graph.empty(), graphs.foes)
-                self.foes[name] = graphs.foes
-        self.screen()
+        """Rebuild the foes, and screen the ratings."""
+        for name, method in self._in_use("refresh").items():
+            foes = self._attempt("foes", method)
+            if not isinstance(foes, Failure):
+                self._announce("distrust", name, self.foes.get(name, NO_GRAPH), foes)
+                self.foes[name] = foes
+        self._screen()
         self.as_of = self.domain.ratings.version
 
-    def screen(self) -> None:
-        if self.screened != self.domain.ratings.version:
-            before = {
-                name: screening.flagged.users.tolist()
-                for name, screening in self.screenings.items()
-            }
-            self.failed = {}
-            for name, method in self.kept("screen").items():
-                screening = self.attempt(method.screened, self.domain, self.settings)
-                if isinstance(screening, Failure):
-                    self.failed[name] = f"it failed with {screening.reason}"
-                else:
-                    self.screenings[name] = screening
-            self.screened = self.domain.ratings.version
-            if any(
-                s.flagged.users.tolist() != before.get(name, [])
-                for name, s in self.screenings.items()
-            ):
-                self.platform.world.revision += 1
-                self.publish(self.flagged())
+    def _screen(self) -> None:
+        if self.screened == self.domain.ratings.version:
+            return
+        changed, self.failed = False, {}
+        for name, method in self._in_use("screen").items():
+            screening = self._attempt("screening", method)
+            if isinstance(screening, Failure):
+                self.failed[name] = f"it failed with {screening.reason}"
+                continue
+            before = self.screenings.get(name, NO_SCREENING).flagged.users
+            changed |= screening.flagged.users.tolist() != before.tolist()
+            self.screenings[name] = screening
+        self.screened = self.domain.ratings.version
+        if changed:
+            self._publish(self._flagged())
 
-    def flagged(self) -> Flagged:
+    def _flagged(self) -> Flagged:
+        accounts = {name: screening.flagged for name, screening in self.screenings.items()}
         reasons = tuple(why for screening in self.screenings.values() for why in screening.reasons)
-        return Flagged(
-            {name: screening.flagged for name, screening in self.screenings.items()}, reasons
-        )
+        return Flagged(accounts, reasons)
 
     @handles(WhoIsFake)
     def name_fakes(self, query: WhoIsFake) -> None:
-        self.screen()
-        self.reply(self.flagged())
+        """Reply with the flagged accounts, screening the ratings first if they have changed.
+
+        Args:
+            query: From the agent that leads the fit.
+        """
+        self._screen()
+        self.reply(self._flagged())

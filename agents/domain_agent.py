@@ -1,92 +1,133 @@
-"""What the agents of a sub-domain have in common."""
+"""What the agents of a sub-domain have in common: taking the pipeline's steps by message."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from ..common.addresses import domain_of
-from ..common.settings import Settings
 from ..domains.sparse import Graph
 from ..domains.world import Domain
-from ..methods.graphs import Graphs, edges_gained
+from ..methods.graphs import edges_gained
 from ..methods.method import Method
-from ..methods.overlap import Overlap
-from ..methods.registry import METHODS
-from .contents import EdgesChanged, Question
-from .platform.agent import Agent
+from ..methods.pipeline import STEPS, Kept, Query, Task, steps_of
+from ..methods.registry import METHODS, method_named
+from .contents import QUESTIONS, EdgesChanged, Question
+from .platform.agent import Agent, Replies
+from .platform.container import Container
 from .platform.message import FAILURE, Content, Failure
 
-T = TypeVar("T")
+_ANY_METHOD = Method("")
 
 
 class DomainAgent(Agent):
-    """An agent that can read its own sub-domain. What it needs of another, it must ask for."""
+    """An agent that can read its own sub-domain. What it needs of another, it must ask for.
+
+    Args:
+        container: Its sub-domain's Mesa model.
+        name: Its address, such as `auditor@hotel`.
+    """
+
+    __slots__ = ("_remembered",)
+
+    def __init__(self, container: Container, name: str) -> None:
+        self._remembered: tuple[Any, Any] = None, None
+        super().__init__(container, name)
 
     @property
     def domain(self) -> Domain:
+        """Its sub-domain's items and ratings."""
         assert self.container.domain, "only for agents in a sub-domain's container"
         return self.container.domain
 
     def colleague(self, role: str) -> str:
-        """The name of another agent in this container."""
+        """The name of another agent in this container.
+
+        Args:
+            role: Such as `trust`.
+        """
         return f"{role}@{self.container.name}"
 
     def elsewhere(self, service: str) -> list[str]:
-        """The agents that offer a service in the other sub-domains."""
-        found = self.platform.directory.find(service)
-        return [agent for agent in found if domain_of(agent) != self.container.name]
+        """The agents that offer a service in the other sub-domains.
 
-    def overlap(self, query: Question) -> Overlap:
-        """The user's co-raters here, from the current ratings. The container shares the pass."""
-        domain, shared = self.domain, self.container.shared
-        stamp = query.user, query.method, domain.ratings.version
-        if shared.get("overlap of") != stamp:
-            shared["overlap"] = Overlap(domain, domain.users.find(query.user), self.settings.scale)
-            shared["overlap of"] = stamp
-        return shared["overlap"]
+        Args:
+            service: Such as `remote`.
+        """
+        return [agent for agent in self.find(service) if domain_of(agent) != self.container.name]
 
-    def once(self, query: Question, stage: Callable[[Overlap, Settings], T]) -> T:
-        """Run a stage on the user's overlap, unless this conversation has already done so."""
-        overlap, shared = self.overlap(query), self.container.shared
-        stamp = self.platform.conversation, query.method, overlap, self.settings
-        if shared.get(self.name, (None,))[0] != stamp:
-            shared[self.name] = stamp, stage(overlap, self.settings)
-        return shared[self.name][1]
+    def kept(self, method: Method) -> dict[str, Any]:
+        """The periodic results that this agent holds, under their names in `pipeline.Kept`.
 
-    def methods_in_use(self) -> list[Method]:
-        return [METHODS[name] for name in self.platform.methods if name in METHODS]
+        Args:
+            method: Whose results.
+        """
+        return {}
 
-    def kept(self, stage: str = "refresh") -> dict[str, Method]:
-        """The names under which a periodic stage's results are kept, each with a method in use."""
-        return {method.graphs: method for method in self.methods_in_use() if getattr(method, stage)}
+    def lacks(self, method: Method) -> dict[str, str]:
+        """This agent's periodic work that has failed, and why.
 
-    def attempt(self, stage: Callable[..., T], *arguments: Any) -> T | Failure:
-        """Run one method's periodic stage. If it raises, that is logged and the others go on."""
+        Args:
+            method: Whose work.
+        """
+        return {}
+
+    # The steps of a recommendation
+
+    def _method_of(self, question: Question) -> Method:
+        return method_named(question.method)
+
+    def _query(self, question: Question) -> Query:
+        method, user = self._method_of(question), self.domain.users.find(question.user)
+        return Query(method, self.domain, self.settings, user, Kept(**self.kept(method)))
+
+    def _take(self, step: str, question: Question, **needs: Any) -> Any:
+        return STEPS[step].run(self._query(question), **needs)
+
+    def _take_once(self, step: str, question: Question) -> Any:
+        """For a step whose result the agent needs for two of its replies in a conversation."""
+        asked = step, question.user, question.method, self.conversation
+        stamp = asked, self.domain.ratings.version, self.settings
+        if self._remembered[0] != stamp:
+            self._remembered = stamp, self._take(step, question)
+        return self._remembered[1]
+
+    def _ask_for_needs(
+        self, step: str, question: Question, then: Callable[[Replies], None], seconds: float
+    ) -> None:
+        """Ask the other agents for the results that a step needs of them."""
+        steps = steps_of(self._method_of(question))
+        questions: dict[str, Content] = {}
+        for need in steps[step].needs if step in steps else ():
+            role = STEPS[need].agent
+            if role != STEPS[step].agent:
+                agents = self.elsewhere(role) if role == "remote" else [self.colleague(role)]
+                questions |= dict.fromkeys(agents, QUESTIONS[need](question.user, question.method))
+        self.ask(questions, then, seconds)
+
+    # The steps of a refresh
+
+    def _in_use(self, stage: str) -> dict[str, Method]:
+        """The names under which a stage's results are kept, each with a method that is in use."""
+        methods = (METHODS[name] for name in self._platform.methods if name in METHODS)
+        return {method.periodic.kept_as: method for method in methods if getattr(method, stage)}
+
+    def _perform(self, step: str, method: Method = _ANY_METHOD, **needs: Any) -> Any:
+        return STEPS[step].run(Task(method, self.domain, self.settings), **needs)
+
+    def _attempt(self, step: str, method: Method, **needs: Any) -> Any:
+        """If one method's step raises, that is logged and returned, and the others can go on."""
         try:
-            return stage(*arguments)
+            return self._perform(step, method, **needs)
         except Exception as error:
             failure = Failure.of(error)
             self.send("directory", failure, FAILURE)
             return failure
 
-    def fresh_graphs(self) -> dict[str, Graphs | Failure]:
-        """The graphs of the methods in use, from the current ratings. This pass is shared too."""
-        domain, shared = self.domain, self.container.shared
-        if shared.get("graphs of") != domain.ratings.version:
-            shared["graphs"] = {
-                name: self.attempt(method.refreshed, domain, self.settings)
-                for name, method in self.kept().items()
-            }
-            work = sum(getattr(graphs, "work", 0) for graphs in shared["graphs"].values())
-            shared["work"] = shared.get("work", 0) + work
-            shared["graphs of"] = domain.ratings.version
-        return shared["graphs"]
-
-    def announce(self, relation: str, graphs: str, before: Graph, after: Graph) -> None:
-        """Tell this container's and the main container's subscribers what a refresh changed."""
+    def _announce(self, relation: str, kept_as: str, before: Graph, after: Graph) -> None:
         gained, lost = edges_gained(before, after), edges_gained(after, before)
-        self.publish(EdgesChanged(relation, graphs, len(after.index), gained, lost))
+        self._publish(EdgesChanged(relation, kept_as, len(after.index), gained, lost))
 
-    def publish(self, news: Content) -> None:
-        for subscriber in self.platform.directory.find("edges"):
+    def _publish(self, news: Content) -> None:
+        """Tell this container's and the main container's subscribers what a refresh changed."""
+        for subscriber in self.find("edges"):
             if domain_of(subscriber) in ("", self.container.name):
                 self.send(subscriber, news)

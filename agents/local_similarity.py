@@ -1,18 +1,23 @@
 """The Local Similarity agent: eq. 1 in the target sub-domain."""
 
-from ..methods import Method, Overlap, Weights, method_named
+from typing import ClassVar
+
 from .contents import Similar, WhoIsSimilar
 from .domain_agent import DomainAgent
 from .platform.agent import handles
 
 
 class LocalSimilarityAgent(DomainAgent):
+    """Finds who rates like the user in the target sub-domain."""
+
+    _step: ClassVar[str] = "similarity"
+
     @handles(WhoIsSimilar)
     def compare(self, query: WhoIsSimilar) -> None:
-        overlap = self.overlap(query)
-        items, ratings = self.domain.ratings.of(overlap.user)
-        similarity = self.similar(method_named(query.method), overlap)
-        self.reply(Similar(query.user, similarity, items.copy(), ratings.copy()))
+        """Reply with the similarities, and the user's own ratings here.
 
-    def similar(self, method: Method, overlap: Overlap) -> Weights:
-        return method.similar(overlap, self.settings)
+        Args:
+            query: Names the user and the method.
+        """
+        similarity, items, ratings = self._take(self._step, query)
+        self.reply(Similar(query.user, similarity, items.copy(), ratings.copy()))

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
@@ -32,6 +33,9 @@ from ..methods.weights import Weights
 SMALL = 12
 """Up to this many entries, a value is logged whole."""
 _DIGEST = 5
+_WORTH_REMEMBERING = 300
+_remembered: WeakKeyDictionary[Weights, dict[str, Any]] = WeakKeyDictionary()
+"""The digests of large weights. The same reputation is sent with every answer."""
 _PLAIN = {str, int, bool, type(None)}
 
 Show = Callable[[Any, Names, bool], Any]
@@ -77,11 +81,18 @@ def _list(values: Any, users: Names, whole: bool) -> list[Any]:
 
 
 def _weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]:
-    size, held = len(weights.users), vars(weights)
-    if not size:
+    if not len(weights.users):
         return {"count": 0, "top": {}}
-    if not whole and "_shown" in held:  # the same reputation is sent with every answer
-        return held["_shown"]
+    if whole or len(weights.users) < _WORTH_REMEMBERING:
+        return _some_weights(weights, users, whole)
+    shown = _remembered.get(weights)
+    if shown is None:
+        shown = _remembered[weights] = _some_weights(weights, users, whole)
+    return shown
+
+
+def _some_weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]:
+    size = len(weights.users)
     most = size if whole or size <= SMALL else _DIGEST
     at, top, values, digest = digested(
         weights.users, weights.values, weights.via, users.rank, users.keys, most
@@ -93,8 +104,6 @@ def _weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]:
     if weights.via.size:
         paths = [[users.ids[hop] for hop in path if hop >= 0] for path in weights.via[at].tolist()]
         shown["via"] = dict(zip(names, paths, strict=True))
-    if not whole:
-        held["_shown"] = shown
     return shown
 
 

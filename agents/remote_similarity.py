@@ -1,9 +1,5 @@
 """The Remote Similarity agent: a sub-domain's window for the others."""
 
-from ..methods import Method, Overlap, Weights
-from ..methods.paper.similarity import item_centred
-from ..methods.training import TrainingSet
-from ..methods.weights import NOBODY
 from .contents import CentredRatings, Ratings, SendCentredRatings, SendRatings
 from .local_similarity import LocalSimilarityAgent
 from .platform.agent import handles
@@ -13,17 +9,22 @@ class RemoteSimilarityAgent(LocalSimilarityAgent):
     """Computes eq. 1 here for a query in another sub-domain, and lends its ratings for eq. 3."""
 
     services = ("remote",)
-
-    def similar(self, method: Method, overlap: Overlap) -> Weights:
-        return super().similar(method, overlap) if method.domain_weight else NOBODY
+    _step = "remote_similarity"
 
     @handles(SendRatings)
     def lend_everything(self, query: SendRatings) -> None:
-        self.reply(Ratings(TrainingSet.of(self.domain)))
+        """Reply with all that a fit needs of this sub-domain.
+
+        Args:
+            query: From the agent that leads the fit.
+        """
+        self.reply(Ratings(self._perform("training")))
 
     @handles(SendCentredRatings)
     def lend_ratings(self, query: SendCentredRatings) -> None:
-        ratings, shared = self.domain.ratings, self.container.shared
-        if "centred" not in shared or shared["centred"].version != ratings.version:
-            shared["centred"] = CentredRatings(ratings.version, item_centred(ratings))
-        self.reply(shared["centred"])
+        """Reply with the ratings, each less its item's mean.
+
+        Args:
+            query: From another sub-domain's Correlation agent.
+        """
+        self.reply(CentredRatings(self.domain.ratings.version, self._perform("centred")))

@@ -1,7 +1,7 @@
 """The whole multi-agent system of one world: outside events go in, and messages come out."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
+from typing import Any
 
 from ..common.addresses import domain_of, role_of
 from ..common.errors import InputError, NoAnswer
@@ -10,14 +10,15 @@ from ..common.saving import unpack
 from ..common.settings import Settings
 from ..domains.context import Context
 from ..domains.world import World
-from ..methods.bulk import Bulk, Periodic
+from ..methods.bulk import Bulk
 from ..methods.method import Method
-from ..methods.registry import METHODS
+from ..methods.pipeline import Kept
+from ..methods.registry import METHODS, first_in_use
 from .correlation import CorrelationAgent
 from .distrust import DistrustAgent
 from .local_similarity import LocalSimilarityAgent
 from .overall_similarity import OverallSimilarityAgent
-from .platform.agent import Agent
+from .platform.agent import Agent, restore_agent, save_agent
 from .platform.faults import Fault
 from .platform.message import Delivery
 from .platform.runtime import Platform
@@ -40,7 +41,11 @@ PERIODIC_SETTINGS = {"trust_threshold", "web_size", "neighbours", "scale"}
 """The settings that a refresh may depend on."""
 WORTH_A_FIT = 0.01
 """A refresh that is called for also fits, if more than this share of the ratings has changed."""
-_NOTHING = Periodic()
+_KEEPERS = "correlation", "trust", "distrust"
+"""The roles that hold periodic results."""
+_CHANGE_NO_WORK = {"query", "advance", "note"}
+"""After any other event, periodic work that has failed may succeed."""
+_CHANGE_NO_ANSWER = _CHANGE_NO_WORK | {"set_clock", "refresh"}
 
 
 class System:
@@ -55,9 +60,8 @@ class System:
         world: World | None = None,
     ) -> None:
         self.world = world or World()
-        self.platform = Platform(self.world, settings, seed, start)
-        if settings.method in METHODS:  # a user's own may be registered only later
-            self.platform.methods += METHODS[settings.method].beside
+        self.platform = Platform(settings, seed, start)
+        self.platform.methods = first_in_use(settings.method)
         self.platform.spawn = self._spawn
         self.plugins = plugins
         """The user's own agent classes by name. A run stores only the names."""
@@ -78,18 +82,24 @@ class System:
     def _start(self, name: str) -> Agent:
         role, home = role_of(name), domain_of(name)
         container = self.platform.containers[home] if home else self.platform.main
-        return self.platform.add(self._class_of(name, role), name, container)
+        return self._class_of(name, role)(container, name)
 
     def _spawn(self, name: str) -> Agent | None:
         known = name.startswith("user:") and name.removeprefix("user:") in self.world.users
         return self._start(name) if known else None
 
     def _open_containers(self) -> None:
+        """Give each new sub-domain its agents, and tell all of them how the ratings stand."""
         for name, domain in self.world.domains.items():
             if name not in self.platform.containers:
                 self.platform.add_container(name, domain)
                 for role in list(ROLES)[1:]:
                     self._start(f"{role}@{name}")
+        for name in self.world.domains:
+            self._staff("repository", name).announce()
+
+    def _staff(self, role: str, domain: str) -> Any:
+        return self.platform.agents[f"{role}@{domain}"]
 
     def _user(self, user: str) -> Any:
         """The user's agent, at the start of a new conversation."""
@@ -104,62 +114,64 @@ class System:
         return [name for name in self.custom if role_of(name) in ROLES]
 
     def context_of(self, user: str) -> Context:
+        """A user's standing context."""
         return getattr(self.platform.agents.get(f"user:{user}"), "context", None) or Context()
+
+    def is_present(self, user: str) -> bool:
+        return user in self.world.users and user not in self.platform.directory.away
+
+    # Periodic results
 
     def keeps(self, method: Method) -> bool:
         """Whether the periodic work that a method needs is being done."""
-        kept = [METHODS[name] for name in self.platform.methods if name in METHODS]
-        periodic = method.refresh or method.screen or method.fit
-        return (not periodic or any(other.graphs == method.graphs for other in kept)) and (
-            not method.domain_weight or any(other.domain_weight for other in kept)
-        )
+        in_use = [METHODS[name] for name in self.platform.methods if name in METHODS]
+        periodic = method.periodic
+        has_work = periodic.refresh or periodic.screen or periodic.fit
+        if has_work and all(other.periodic.kept_as != periodic.kept_as for other in in_use):
+            return False
+        needs_correlations = method.relations.domain_weight
+        return not needs_correlations or any(other.relations.domain_weight for other in in_use)
 
-    def lacks(self, method: Method) -> dict[str, str]:
-        """The periodic work of a method that has failed, and why."""
+    def kept(self, method: Method, domain: str) -> Kept:
+        """What a sub-domain's agents hold for a method."""
+        parts = {}
+        for role in _KEEPERS:
+            parts |= self._staff(role, domain).kept(method)
+        return Kept(**parts)
+
+    def lacks(self, method: Method, domains: Iterable[str]) -> dict[str, str]:
+        """The periodic work of a method that has failed in some sub-domains, and why."""
         lacking = {}
-        for name in self.world.domains:
-            for role in ("correlation", "trust", "distrust"):
-                agent: Any = self.platform.agents[f"{role}@{name}"]
-                lacking = agent.lacks(method) | lacking
+        for domain in domains:
+            for role in _KEEPERS:
+                lacking = self._staff(role, domain).lacks(method) | lacking
         return lacking
 
-    def bulk(self, method: Method) -> Bulk:
-        """Scoring without messages, from what the agents hold."""
+    def bulk(self, method: Method, target: str | None = None) -> Bulk:
+        """Scoring without messages, from what the agents hold: for one sub-domain, or for all."""
         settings = self.platform.settings
         if not self.keeps(method):
             return Bulk.fit(self.world, method, settings)
-        for work, why in self.lacks(method).items():  # a table has no place to say so
+        domains = [name for name in self.world.domains if target in (None, name)]
+        for work, why in self.lacks(method, domains).items():  # a table has no place to say so
             raise NoAnswer(f"{method.name} cannot answer without {work}: {why}.")
-        periodic = {}
-        for name in self.world.domains:
-            correlation, trust, distrust = (
-                cast(Any, self.platform.agents[f"{role}@{name}"])
-                for role in ("correlation", "trust", "distrust")
-            )
-            key, none = method.graphs, _NOTHING
-            periodic[name] = Periodic(
-                correlation.correlations,
-                trust.webs.get(key, none.webs),
-                distrust.foes.get(key, none.foes),
-                trust.reputation.get(key, none.reputation),
-                distrust.screenings.get(key, none.screening),
-                correlation.last_fit(key),
-            )
-        return Bulk(self.world, method, settings, periodic)
+        return Bulk(
+            self.world, method, settings, {name: self.kept(method, name) for name in domains}
+        )
 
     # Events
 
     def apply(self, event: Event) -> None:
         """Let an event happen. The messages that it causes wait to be delivered."""
         self.platform.last_event = event.id
-        if event.kind not in ("query", "advance", "note"):
-            self.platform.attempts.clear()  # what failed may work now
+        if event.kind not in _CHANGE_NO_WORK:
+            self.platform.tickers.attempts.clear()
         if event.kind == "import":
             self._import(event.data["of"], event.rows)
         else:
             getattr(self, f"_on_{event.kind}")(**event.data)
-        if event.kind not in ("query", "advance", "set_clock", "refresh", "note"):
-            self.world.revision += 1
+        if event.kind not in _CHANGE_NO_ANSWER:
+            self.platform.revision += 1
 
     def is_time_for(self, event: Event) -> bool:
         """Whether a replay has reached the point at which a recorded event happened."""
@@ -173,10 +185,21 @@ class System:
     def replay(self, events: Iterable[Event]) -> Iterator[Delivery]:
         """Apply recorded events, each in its place, and finish the work that they cause."""
         for event in events:
-            while not self.is_time_for(event) and (delivery := self.platform.step()):
-                yield delivery
+            yield from self.work_until(event)
             self.apply(event)
         yield from iter(self.platform.step, None)
+
+    def work_until(self, event: Event) -> Iterator[Delivery]:
+        """Deliver the messages that came before a recorded event."""
+        while not self.is_time_for(event):
+            delivery = self.platform.step()
+            assert delivery, "it is time for any event when there is no mail"
+            yield delivery
+
+    def do(self, kind: str, **data: Any) -> None:
+        """Let something happen that is in no record, and finish the work that it causes."""
+        for _ in self.replay([Event(0, 0, 0, True, kind, data)]):
+            pass
 
     def _import(self, of: str, rows: Any) -> None:
         if of == "items":
@@ -223,20 +246,13 @@ class System:
 
     def _on_refresh(self, least_change: float = WORTH_A_FIT) -> None:
         """It also fits, if more than a share of the ratings has changed."""
-        leaders = [self.platform.agents[f"correlation@{d}"] for d in list(self.world.domains)[:1]]
-        fitting = [cast(Any, a) for a in leaders if cast(Any, a).change_since_fit() > least_change]
-        for leader in fitting:
-            leader.fit_is_owed = True
-
-        def called_for(agent: Agent, behaviour: str, period: int) -> bool:
-            return behaviour == "refresh" or (behaviour == "fit" and agent in fitting)
-
-        self.platform.tick([due for due in self.platform.due_tickers() if called_for(*due)])
+        self.platform.hurry(least_change)
 
     def _refresh_afresh(self) -> None:
         for domain in self.world.domains.values():
             if domain.ratings.version:
                 domain.ratings.touch()
+                self._staff("repository", domain.name).announce()
         self._on_refresh(0)
 
     def _on_use(self, method: str, source: str = "") -> None:
@@ -258,7 +274,8 @@ class System:
         for agent in holders if name in ROLES else [name]:
             old, new = self.platform.agents.get(agent), self._start(agent)
             if old:  # the newcomer takes over what it knows how to hold
-                vars(new).update((k, v) for k, v in old.memory().items() if k in vars(new))
+                for attribute in old.memory().keys() & new.memory():
+                    setattr(new, attribute, getattr(old, attribute))
 
     def _on_note(self, text: str) -> None:
         """A mark on the run's time line. It changes nothing."""
@@ -276,7 +293,7 @@ class System:
         self.platform.faults.clear()
 
     def _on_drop(self) -> None:
-        self.platform.doomed = self.platform.next_is_exposed()
+        self.platform.drop_next = self.platform.next_is_exposed()
 
     def _on_alter(self, content: Any) -> None:
         if self.platform.next_is_exposed():
@@ -297,7 +314,7 @@ class System:
             "custom": dict(self.custom),
             "world": self.world.state(),
             "platform": platform.state(),
-            "agents": {name: agent.state(seen) for name, agent in platform.agents.items()},
+            "agents": {name: save_agent(agent, seen) for name, agent in platform.agents.items()},
         }
 
     @classmethod
@@ -313,7 +330,7 @@ class System:
         self._open_containers()
         seen: dict[int, Any] = {}
         for name, saved in agents.items():
-            (self.platform.agents.get(name) or self._start(name)).restore(saved, seen)
+            restore_agent(self.platform.agents.get(name) or self._start(name), saved, seen)
 
     def twin(self) -> "System":
         """A copy of the agents, without mail or faults, on the same world. Only ask it."""
@@ -321,7 +338,7 @@ class System:
         twin = System(platform.settings, platform.seed, platform.now, self.plugins, self.world)
         twin.platform.methods = list(platform.methods)
         seen: dict[int, Any] = {}
-        staff = {n: a.state(seen) for n, a in platform.agents.items() if role_of(n) != "user"}
+        staff = {n: save_agent(a, seen) for n, a in platform.agents.items() if role_of(n) != "user"}
         twin._populate(self.custom, staff)
         for agent in twin.platform.agents.values():
             agent.waiting.clear()

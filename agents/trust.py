@@ -1,9 +1,11 @@
 """The Trust agent: direct trust at once; others' webs and O(u) as of the last refresh."""
 
+from typing import Any
+
 from ..common.addresses import domain_of
 from ..domains.sparse import Graph
 from ..methods.method import Method
-from ..methods.registry import method_named
+from ..methods.pipeline import NO_GRAPH, Task, compare_everyone
 from ..methods.weights import NOBODY, Weights
 from .contents import (
     Question,
@@ -11,97 +13,138 @@ from .contents import (
     Trusted,
     TrustReceived,
     Web,
-    WhoIsBarred,
     WhoIsInTheWeb,
     WhoIsTrusted,
+    results_of,
 )
 from .domain_agent import DomainAgent
-from .platform.agent import Replies, handles, usual_periods
+from .platform.agent import Replies, handles, only_for_work_undone
 from .platform.message import Failure
 
 
 class TrustAgent(DomainAgent):
+    """Finds whom the user trusts (eq. 5 to 7), and keeps everyone's web of trust."""
+
+    __slots__ = ("pairs_compared",)
     services = ("trust",)
 
     def setup(self) -> None:
-        # The inner dicts have an entry for each set of graphs in use: see Method.graphs.
+        # These three dicts have an entry for each `Periodic.kept_as` in use.
         self.webs: dict[str, Graph] = {}
         self.reputation: dict[str, Weights] = {}
+        self.failed: dict[str, str] = {}
+        """Why the last refresh failed."""
         self.received: dict[str, TrustReceived] = {}
         """O_d(u) for each sub-domain, this one included."""
         self.refreshes = 0
-        self.failed: dict[str, str] = {}
-        """Why the last refresh of some graphs failed."""
+        self.pairs_compared = 0
+        """The refreshes' work in this process. It depends on caches, so it is not state."""
+
+    def kept(self, method: Method) -> dict[str, Any]:
+        name = method.periodic.kept_as
+        return {
+            "webs": self.webs.get(name, NO_GRAPH),
+            "reputation": self.reputation.get(name, NOBODY),
+        }
+
+    def lacks(self, method: Method) -> dict[str, str]:
+        why = self.failed.get(method.periodic.kept_as)
+        return {f"the last refresh of {method.name}": why} if why else {}
+
+    # A recommendation
 
     def direct(self, query: Question) -> tuple[Weights, Weights]:
-        """Everyone whom the user trusts directly, and the web of trust among them."""
-        return self.once(query, method_named(query.method).trusted)
+        """Everyone whom the user trusts directly, and the web of trust among them.
+
+        Args:
+            query: Names the user and the method.
+        """
+        return self._take_once("direct_trust", query)
 
     @handles(WhoIsInTheWeb)
     def share_web(self, query: WhoIsInTheWeb) -> None:
-        self.reply(Web(self.direct(query)[1]))
+        """Reply with the user's web of trust.
+
+        Args:
+            query: From the Distrust agent.
+        """
+        self.reply(Web(self._take("web", query, direct_trust=self.direct(query))))
 
     @handles(WhoIsTrusted)
     def consult(self, query: WhoIsTrusted) -> None:
-        method = method_named(query.method)
-        asked = [self.colleague("distrust")] if method.distrust and method.propagation else []
-        questions = dict.fromkeys(asked, WhoIsBarred(query.user, query.method))
-        self.ask(questions, self.propagate, self.settings.reply_seconds / 2)
+        """Ask the Distrust agent whom trust must not pass through, and then `propagate`.
+
+        Args:
+            query: From the Overall Similarity agent.
+        """
+        self._ask_for_needs("trust", query, self.propagate, self.settings.reply_seconds / 2)
 
     def propagate(self, replies: Replies) -> None:
+        """Reply with direct and propagated trust.
+
+        Args:
+            replies: The Distrust agent's, if it was asked.
+        """
         query: WhoIsTrusted = replies.request
-        method, (direct, web) = method_named(query.method), self.direct(query)
-        barred = next((reply.users for reply in replies.received.values()), NOBODY)
-        webs = self.webs.get(method.graphs) or Graph.empty()
-        far = method.trusted_through(self.overlap(query), web, webs, barred, self.settings)
-        reputation = self.reputation.get(method.graphs, NOBODY)
-        self.reply(
-            Trusted(query.user, direct, far, reputation, replies.missing | self.lacks(method))
-        )
+        needs = results_of(replies.received)
+        trust = self._take("trust", query, direct_trust=self.direct(query), **needs)
+        missing = replies.missing | self.lacks(self._method_of(query))
+        self.reply(Trusted(query.user, trust.direct, trust.propagated, trust.reputation, missing))
 
-    def lacks(self, method: Method) -> dict[str, str]:
-        """The refreshes that a method's answers have to do without."""
-        if method.graphs not in self.failed:
-            return {}
-        return {f"the last refresh of {method.name}": self.failed[method.graphs]}
+    # A refresh
 
-    def stale(self) -> list[str]:
+    def _stale(self) -> list[str]:
         seen = {domain: known.version for domain, known in self.received.items()}
-        return [d for d, now in self.platform.directory.versions().items() if now != seen.get(d, 0)]
+        return [name for name, now in self.container.versions.items() if now != seen.get(name, 0)]
 
-    @usual_periods
+    @only_for_work_undone
     def tickers(self) -> dict[str, float]:
-        due = self.kept() and self.stale()
+        due = self._in_use("refresh") and self._stale()
         return {"refresh": self.settings.refresh_hours} if due else {}
 
     def refresh(self) -> None:
-        stale = self.stale()
+        """Rebuild the webs if ratings here have changed, and ask the others that have changed."""
+        stale = self._stale()
         if self.domain.name in stale:
-            received, self.failed = {}, {}
-            for name, graphs in self.fresh_graphs().items():
-                if isinstance(graphs, Failure):
-                    self.failed[name] = f"it failed with {graphs.reason}"
-                    continue
-                self.announce("trust", name, self.webs.get(name) or Graph.empty(), graphs.webs)
-                self.webs[name], received[name] = graphs.webs, graphs.received
-            self.refreshes += 1
-            self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)
+            self._rebuild_webs()
         others = [agent for agent in self.elsewhere("trust") if domain_of(agent) in stale]
         self.ask(dict.fromkeys(others, SendTrustReceived()), self.merge)
 
+    def _rebuild_webs(self) -> None:
+        received, self.failed = {}, {}
+        for name, method in self._in_use("refresh").items():
+            webs = self._attempt("webs", method)
+            if isinstance(webs, Failure):
+                self.failed[name] = f"it failed with {webs.reason}"
+                continue
+            self._announce("trust", name, self.webs.get(name, NO_GRAPH), webs)
+            self.webs[name], received[name] = webs, self._perform("received", method)
+            self.pairs_compared += compare_everyone(Task(method, self.domain, self.settings)).work
+        self.refreshes += 1
+        self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)
+
     @handles(SendTrustReceived)
     def share_received(self, query: SendTrustReceived) -> None:
+        """Reply with O_d(u) for this sub-domain.
+
+        Args:
+            query: From another sub-domain's Trust agent.
+        """
         self.reply(self.received.get(self.domain.name) or TrustReceived(0, {}))
 
     def merge(self, replies: Replies) -> None:
+        """Work out O(u) again.
+
+        Args:
+            replies: O_d(u) from the sub-domains that have changed.
+        """
         self.received |= {domain_of(agent): reply for agent, reply in replies.received.items()}
-        for name, method in self.kept().items():
-            known = {d: reply.received.get(name, NOBODY) for d, reply in self.received.items()}
-            self.reputation[name] = method.reputation(known, self.domain.name)
-            lacking = [d for d, reply in self.received.items() if name not in reply.received]
-            lacking = [d for d in lacking if self.received[d].version]
-            if self.domain.name not in lacking:
+        refreshed = {domain: one.received for domain, one in self.received.items() if one.version}
+        for name, method in self._in_use("refresh").items():
+            received = {domain: parts[name] for domain, parts in refreshed.items() if name in parts}
+            self.reputation[name] = self._perform("reputation", method, received=received)
+            lacking = [domain for domain in refreshed if domain not in received]
+            if self.domain.name not in lacking:  # or `failed` has the better reason
                 self.failed.pop(name, None)
-                if lacking and method.cross_domain:
+                if lacking and method.relations.cross_domain:
                     self.failed[name] = f"it has no result in {', '.join(lacking)}"
-        self.platform.world.revision += 1

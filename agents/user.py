@@ -9,32 +9,63 @@ from .platform.message import REQUEST, Failure
 
 
 class UserAgent(Agent):
+    """Turns what its user does into messages, and hands the answers over."""
+
     def setup(self) -> None:
         self.context = Context()
 
     @property
     def user(self) -> str:
+        """Its user's id."""
         return self.name.removeprefix("user:")
 
     def join(self, context: Context) -> None:
+        """Register with the directory.
+
+        Args:
+            context: The standing context.
+        """
         self.context = context
         self.send("directory", Register(self.user, str(context)), REQUEST)
 
     def leave(self) -> None:
+        """Deregister."""
         self.send("directory", Deregister(self.user), REQUEST)
 
     def rate(self, domain: str, item: str, rating: float | None, tags: str) -> None:
+        """Send a rating to the sub-domain's repository.
+
+        Args:
+            domain: The sub-domain.
+            item: The item's id.
+            rating: None retracts it.
+            tags: Its context.
+        """
         self.send(f"repository@{domain}", Rated(self.user, item, rating, tags))
 
     def query(
         self, domain: str, method: str, n: int, context: Context, items: tuple[str, ...] | None
     ) -> None:
-        context = context.over(self.context).fixed(local(self.platform.now, self.settings.timezone))
+        """Ask the Overall Similarity agent for a list.
+
+        Args:
+            domain: The target sub-domain.
+            method: The method's name.
+            n: The list's length.
+            context: The standing context fills in its gaps.
+            items: Score just these.
+        """
+        context = context.over(self.context).fixed(local(self.now, self.settings.timezone))
         request = {f"overall@{domain}": Recommend(self.user, method, n, context, items)}
         self.ask(request, self.hand_over, 2 * self.settings.reply_seconds, REQUEST)
 
     def hand_over(self, replies: Replies) -> None:
+        """Give the user the list, or the reason why there is none.
+
+        Args:
+            replies: The Overall Similarity agent's.
+        """
         for agent, why in replies.missing.items():
-            self.platform.outcomes(Failure(f"{agent} gave no answer: {why}"))
+            self._platform.tell_user(Failure(f"{agent} gave no answer: {why}"))
         for recommended in replies.received.values():
-            self.platform.outcomes(recommended)
+            self._platform.tell_user(recommended)

@@ -67,8 +67,8 @@ def import_(
                 raise
             advice = "Those options describe only the first file, so import this one by itself."
             raise InputError(f"{error} {advice}") from None
-        sim.configure(**pairs(changes, "--set"))
-        summary = sim.import_rows(rated, places, stated, settings.scale)
+        wanted = pairs(changes, "--set") | {"scale": settings.scale}
+        summary = sim.import_rows(rated, places, stated, wanted)
     say(summary)
 
 

@@ -41,18 +41,24 @@ class Catalogue:
 
     def __init__(self) -> None:
         self.places: dict[int, Place] = {}
+        self.version = 0
+        """Rises with every new item or fact."""
         self._size = 0
         self._columns: _Columns | None = None
         self._timetables: Timetables | None = None
 
     def update(self, places: Iterable[tuple[int, Place]]) -> None:
         self.places.update(places)
-        self._columns = self._timetables = None
+        self._changed()
 
     def reach(self, items: int) -> None:
         if items > self._size:
             self._size = items
-            self._columns = self._timetables = None
+            self._changed()
+
+    def _changed(self) -> None:
+        self.version += 1
+        self._columns = self._timetables = None
 
     @property
     def columns(self) -> _Columns:

@@ -48,12 +48,15 @@ class Domain:
         self.cache: dict[Any, Any] = {}
         """For methods. Whatever is here can be computed again, and is not saved."""
 
-    def derived(self, compute: Callable[["Domain"], T]) -> T:
-        """`compute(self)`, kept until the ratings or the items change."""
-        stamp = self.ratings.version, self.catalogue.columns
-        held = self.cache.get(compute)
-        if held is None or held[0][0] != stamp[0] or held[0][1] is not stamp[1]:
-            self.cache[compute] = held = stamp, compute(self)
+    def derived(self, compute: Callable[..., T], *arguments: Any, slot: str = "") -> T:
+        """`compute(self, *arguments)`, kept until the ratings, catalogue or arguments change.
+
+        Only the latest result of a function is kept, or the latest in each `slot`.
+        """
+        stamp = self.ratings.version, self.stated.version, self.catalogue.version, arguments
+        held = self.cache.get((compute, slot))
+        if held is None or held[0] != stamp:
+            held = self.cache[compute, slot] = stamp, compute(self, *arguments)
         return held[1]
 
     def add_items(self, ids: Iterable[str]) -> list[int]:
@@ -129,8 +132,6 @@ class World:
         self.stated = RatingMatrix()
         """What users say of each other, as users by users: above 0 is trust, and below distrust."""
         self.unfolded: list[RatingMatrix] = []
-        self.revision = 0
-        """Rises with anything that could change an answer, and so dates the saved lists."""
 
     @property
     def size(self) -> int:
@@ -185,12 +186,11 @@ class World:
     def state(self) -> dict[str, Any]:
         domains = [[name, domain.state()] for name, domain in self.domains.items()]
         users, stated = list(self.users.ids), pack(self.stated.packed())
-        return {"users": users, "stated": stated, "domains": domains, "revision": self.revision}
+        return {"users": users, "stated": stated, "domains": domains}
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "World":
         world = cls(state["users"])
-        world.revision = state["revision"]
         world.stated.load(unpack(state["stated"]), len(world.users))
         for name, saved in state["domains"]:
             world.add_domain(name).restore(saved)

@@ -1,6 +1,7 @@
 """The papers' equations, as pure functions over arrays. Nothing here knows of agents or SQL."""
 
 from .method import Method
+from .models import RatingModel, from_model
 from .neighbourhood import Evidence, Neighbourhood
 from .overlap import Overlap
 from .paper.prediction import Estimates
@@ -14,7 +15,9 @@ __all__ = [
     "Method",
     "Neighbourhood",
     "Overlap",
+    "RatingModel",
     "Weights",
+    "from_model",
     "method_named",
     "register",
 ]

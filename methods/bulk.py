@@ -1,7 +1,9 @@
-"""Score many users by calling the stages directly, with no messages."""
+"""Score many users by taking the pipeline's steps in a loop, with no messages."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,62 +11,34 @@ import pandas as pd
 
 from ..common.settings import Settings
 from ..domains.context import Context
-from ..domains.sparse import Graph
 from ..domains.world import Domain, World, numbered
-from .method import Method, Scorer
+from .method import Method
 from .neighbourhood import Evidence
-from .overlap import Overlap
-from .paper.similarity import domain_correlation, item_centred
-from .training import Screening, TrainingSet
-from .weights import NOBODY, Weights
+from .pipeline import RECOMMENDATION, REFRESH, Kept, Query, Task, steps_of
+from .scoring import Scorer
+from .weights import Weights
 
 LIST_COLUMNS = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
+_NOTHING_KEPT = Kept()
 
 Progress = Callable[[int, int], None]
 """Called with the work done, and the total."""
 
 
-@dataclass
-class Periodic:
-    """What the agents of one sub-domain hold as of the last refresh."""
-
-    correlations: dict[str, float | None] = field(default_factory=dict)
-    webs: Graph = field(default_factory=Graph.empty)
-    foes: Graph = field(default_factory=Graph.empty)
-    reputation: Weights = NOBODY
-    screening: Screening = field(default_factory=Screening)
-    model: Any = None
-
-
-def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Periodic]:
+def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Kept]:
     """What a refresh of every sub-domain would give now, as far as the method needs it."""
-    periodic = {name: Periodic() for name in world.domains}
-    domains = list(world.domains.values())
-    if method.domain_weight and len(domains) > 1:
-        for at, source in enumerate(domains):
-            centred = item_centred(source.ratings)
-            for target in domains[: at + 1]:
-                cor = domain_correlation(target.ratings, None if target is source else centred)
-                periodic[target.name].correlations[source.name] = cor
-                periodic[source.name].correlations[target.name] = cor
-    if method.refresh:
-        graphs = {domain.name: method.refreshed(domain, settings) for domain in domains}
-        received = {name: graph.received for name, graph in graphs.items()}
-        for name, graph in graphs.items():
-            held = periodic[name]
-            held.webs, held.foes = graph.webs, graph.foes
-            held.reputation = method.reputation(received, name)
-    if method.screen:
-        for domain in domains:
-            periodic[domain.name].screening = method.screened(domain, settings)
-    if method.fit and domains:
-        flagged = {name: held.screening.flagged for name, held in periodic.items()}
-        model = method.fit(
-            {d.name: TrainingSet.of(d) for d in domains}, flagged, world.users, settings
-        )
-        for held in periodic.values():
-            held.model = model
-    return periodic
+    tasks = {name: Task(method, domain, settings) for name, domain in world.domains.items()}
+    steps, found = dict(steps_of(method)), dict[str, dict[str, Any]]()
+    if len(tasks) == 1 and "correlations" in steps:  # its weight would cancel out of eq. 4
+        del steps["centred"], steps["correlations"]
+    for step in (steps[step.gives] for step in REFRESH if step.gives in steps and tasks):
+        needs = {need: found[need] for need in step.needs}
+        if step.gives == "model":  # one for all, which the first sub-domain's agent fits
+            found["model"] = dict.fromkeys(tasks, step.run(next(iter(tasks.values())), **needs))
+        else:
+            found[step.gives] = {name: step.run(task, **needs) for name, task in tasks.items()}
+    kept = [part for part in Kept._fields if part in found]
+    return {name: Kept(**{part: found[part][name] for part in kept}) for name in tasks}
 
 
 @dataclass
@@ -74,94 +48,97 @@ class Bulk:
     world: World
     method: Method
     settings: Settings
-    periodic: dict[str, Periodic]
+    kept: Mapping[str, Kept]
+
+    def __post_init__(self) -> None:
+        steps = steps_of(self.method)
+        self._names = [step.gives for step in RECOMMENDATION if step.gives in steps]
 
     @classmethod
     def fit(cls, world: World, method: Method, settings: Settings) -> "Bulk":
         return cls(world, method, settings, refreshed(world, method, settings))
 
-    def scorers(self, user: int, targets: list[str]) -> Iterator[Scorer]:
-        """The user's scorer in each target. Each sub-domain is passed over once at most."""
-        method, settings, domains = self.method, self.settings, self.world.domains
-        known = [name for name in targets if name in domains]
-        needed = domains if method.cross_domain else known
-        compared = needed if method.domain_weight else known
-        overlaps = {name: Overlap(domains[name], user, settings.scale) for name in compared}
-        similar = {name: method.similar(overlaps[name], settings) for name in compared}
-        rated = {name: domains[name].ratings.of(user) for name in needed}
-        for target in targets:
-            found = domains.get(target) or Domain(target, self.world)
-            periodic = self.periodic.get(target) or Periodic()
-            evidence = Evidence(found, user, similar, rated=rated if method.cross_domain else {})
-            evidence.model, evidence.direct_distrust = periodic.model, periodic.screening.flagged
-            if method.domain_weight:
-                evidence.domain_weights = method.domain_weight(periodic.correlations, target)
-            if target in overlaps and (method.trust or method.distrust):
-                overlap = overlaps[target]
-                evidence.direct_trust, web = method.trusted(overlap, settings)
-                if method.distrust:
-                    evidence.direct_distrust = method.distrusted(overlap, settings)
-                barred = evidence.direct_distrust
-                evidence.propagated_trust = method.trusted_through(
-                    overlap, web, periodic.webs, barred, settings
-                )
-                evidence.propagated_distrust = method.distrusted_through(
-                    overlap, web, periodic.foes, barred, settings
-                )
-            evidence.reputation = periodic.reputation
-            yield Scorer(method, evidence, settings)
+    def _query(self, user: int, name: str) -> Query:
+        domain = self.world.domains.get(name) or Domain(name, self.world)
+        return Query(self.method, domain, self.settings, user, self.kept.get(name, _NOTHING_KEPT))
 
-    def scorer(self, user: str, domain: str) -> Scorer:
-        return next(self.scorers(self.world.users.find(user), [domain]))
+    def _queries(self, user: int, targets: list[str]) -> dict[str, Query]:
+        """One for each sub-domain that is asked, so that each is passed over once at most."""
+        asked = self.world.domains if self.method.relations.cross_domain else ()
+        return {name: self._query(user, name) for name in sorted({*asked, *targets})}
+
+    def _evidence(self, queries: dict[str, Query], target: str) -> Evidence:
+        steps, query, found = steps_of(self.method), queries[target], dict[str, Any]()
+        for name in self._names:
+            step = steps[name]
+            if step.agent == "remote":
+                others = (other for other in queries if other != target)
+                found[name] = {other: step.run(queries[other]) for other in others}
+            else:
+                found[name] = step.run(query, **{need: found[need] for need in step.needs})
+        return found["evidence"]
+
+    def _scorer(self, evidence: Evidence, tags: str) -> Scorer:
+        evidence.tags = tags
+        return Scorer(self.method.scoring, evidence, self.settings)
+
+    def scorer(self, user: str, domain: str, tags: str = "") -> Scorer:
+        queries = self._queries(self.world.users.find(user), [domain])
+        return self._scorer(self._evidence(queries, domain), tags)
+
+    def web(self, user: str, domain: str) -> Weights:
+        """The user's web of trust, from the current ratings."""
+        query = self._query(self.world.users.find(user), domain)
+        return self.method.relations.trusted(query.overlap, self.settings)[1]
 
     def estimate(self, user: str, domain: str, item: str, tags: str = "") -> tuple[float, bool]:
-        scorer = self.scorer(user, domain)
-        scorer.hood.evidence.tags = tags
+        scorer = self.scorer(user, domain, tags)
         if item not in scorer.domain.items:
-            return scorer.hood.base, False
+            return scorer.neighbourhood.base, False
         prediction, support = scorer.estimate(np.array([scorer.domain.items.find(item)]))
         return float(prediction[0]), bool(support[0])
 
     def _grouped(
-        self, rows: pd.DataFrame, progress: Progress | None
+        self, rows: pd.DataFrame, tags: Any, progress: Progress | None
     ) -> Iterator[tuple[np.ndarray, Scorer]]:
-        """The positions of each (user, domain)'s rows, with its scorer. Strangers share one."""
-        users = numbered(rows["user"], self.world.users.find).astype(int)
-        domains, names = pd.factorize(rows["domain"])
-        keys = users * len(names) + domains
-        order = np.argsort(keys, kind="stable")
-        firsts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1))
-        edges = [*firsts.tolist(), len(keys)]
-        groups: dict[int, dict[str, np.ndarray]] = {}
-        names = names.tolist()
-        for at, key in enumerate(keys[order[edges[:-1]]].tolist()):
-            user, domain = divmod(key, len(names))
-            groups.setdefault(user, {})[names[domain]] = order[edges[at] : edges[at + 1]]
-        for done, (user, targets) in enumerate(groups.items(), start=1):
-            yield from zip(targets.values(), self.scorers(user, list(targets)), strict=True)
+        """The rows of each user, sub-domain and tags, with their scorer. Strangers share one."""
+        users = numbered(rows["user"], self.world.users.find)
+        homes, domains = pd.factorize(rows["domain"])
+        contexts, tag_sets = pd.factorize(tags)
+        keys = np.stack([users, homes, contexts], axis=1)
+        order = np.lexsort(keys.T[::-1])
+        starts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=-2).any(axis=1))
+        ends = [*starts[1:].tolist(), len(order)]
+        groups = zip(keys[order[starts]].tolist(), starts.tolist(), ends, strict=False)
+        domains, tag_sets, total = domains.tolist(), tag_sets.tolist(), len(np.unique(users))
+        for done, (user, group) in enumerate(groupby(groups, key=lambda one: one[0][0]), start=1):
+            theirs = list(group)
+            queries = self._queries(user, [domains[key[1]] for key, _, _ in theirs])
+            gathered: dict[int, Evidence] = {}
+            for (_, home, context), start, end in theirs:
+                if home in gathered:
+                    evidence = copy(gathered[home])
+                else:
+                    evidence = gathered[home] = self._evidence(queries, domains[home])
+                yield order[start:end], self._scorer(evidence, tag_sets[context])
             if progress:
-                progress(done, len(groups))
+                progress(done, total)
 
     def predict(
         self, pairs: pd.DataFrame, progress: Progress | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The prediction and the number of neighbours for each row of `user, domain, item`."""
+        """The prediction and the number of neighbours for each `user, domain, item[, tags]`."""
         items = np.full(len(pairs), -1)
         for name, rows in pairs.groupby("domain", observed=True, sort=False).indices.items():
-            if domain := self.world.domains.get(str(name)):
-                items[rows] = numbered(pairs["item"].iloc[rows], domain.items.find)
-        tags = None
-        if self.method.fit and "tags" in pairs:
-            given = pairs["tags"].astype(object).fillna("")
-            tags = given.to_numpy() if given.any() else None
+            if name in self.world.domains:
+                known = self.world.domains[str(name)].items
+                items[rows] = numbered(pairs["item"].iloc[rows], known.find)
+        tags = pairs.get("tags", pd.Series("", pairs.index, "category"))
         prediction, support = np.empty(len(pairs)), np.zeros(len(pairs), np.int64)
-        for rows, scorer in self._grouped(pairs, progress):
-            prediction[rows] = scorer.hood.base
+        for rows, scorer in self._grouped(pairs, tags.astype(object).fillna(""), progress):
+            prediction[rows] = scorer.neighbourhood.base
             known = rows[items[rows] >= 0]
-            for context in [""] if tags is None else set(tags[known]):
-                scorer.hood.evidence.tags = context
-                at = known if tags is None else known[tags[known] == context]
-                prediction[at], support[at] = scorer.estimate(items[at])
+            prediction[known], support[known] = scorer.estimate(items[known])
         return prediction, support
 
     def top(
@@ -172,13 +149,15 @@ class Bulk:
         progress: Progress | None = None,
     ) -> pd.DataFrame:
         """The top-n for each row of `user, domain`, in the order of the rows."""
-        users, lists = queries["user"].tolist(), [[] for _ in range(len(queries))]
-        for rows, scorer in self._grouped(queries, progress):
+        users = queries["user"].tolist()
+        contexts = [context_of(user) for user in users]
+        tags = np.array([context.tags or "" for context in contexts], object)
+        lists: list[list[Any]] = [[] for _ in users]
+        for rows, scorer in self._grouped(queries, tags, progress):
             for row in rows.tolist():
-                items, *numbers = scorer.top(scorer.candidates(context_of(users[row]))[0], n)
-                picks = zip(
-                    scorer.domain.items.named(items), *(a.tolist() for a in numbers), strict=True
-                )
+                ranked = scorer.top(scorer.candidates(contexts[row])[0], n)
+                names = scorer.domain.items.named(ranked.items)
+                picks = zip(names, *(numbers.tolist() for numbers in ranked[1:]), strict=True)
                 lists[row] = [
                     (users[row], scorer.domain.name, rank, item, prediction, score, support > 0)
                     for rank, (item, prediction, score, support) in enumerate(picks, start=1)

@@ -1,7 +1,7 @@
 """The periodic pass over a sub-domain: every user's web of trust, foes and trust received."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -12,10 +12,13 @@ from ..domains.world import Domain
 from .kernels.best import best
 from .kernels.compiled import kernel
 from .overlap import Overlap
+from .relations import Relations
 from .weights import NOBODY, Weights, at_least
 
-if TYPE_CHECKING:
-    from .method import Method
+
+class HasRelations(Protocol):
+    @property
+    def relations(self) -> Relations: ...
 
 
 @record
@@ -30,21 +33,25 @@ class Graphs:
     """How many pairs of ratings were compared."""
 
 
-def stagewise_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
+def stagewise_graphs(method: HasRelations, domain: Domain, settings: Settings) -> Graphs:
     """The graphs of any method, by running its trust and distrust stages for every user."""
-    size = len(domain.ratings.means)
+    relations, size = method.relations, len(domain.ratings.means)
     webs, foes = [NOBODY] * size, [NOBODY] * size
     totals, counts = np.zeros((2, len(domain.users)))
     for user in np.flatnonzero(domain.ratings.by_user.count).tolist():
         overlap = Overlap(domain, user, settings.scale)
-        trust = method.raw_trust(overlap, settings)
-        webs[user] = method.web_of(overlap, trust, settings)[1]
-        others, values = at_least(trust.users, trust.values, -np.inf)
+        trust = relations.measured_trust(overlap, settings)
+        webs[user] = relations.web_from(trust, overlap, settings)[1]
+        if isinstance(trust, Weights):
+            others, values = at_least(trust.users, trust.values, -np.inf)
+        else:
+            others, values = at_least(overlap.users, trust, -np.inf)
         totals[others] += values
         counts[others] += 1
-        if len(foe := method.distrusted(overlap, settings)):
-            worst = best(foe.users, foe.values, domain.users.rank, settings.web_size)
-            foes[user] = foe.where(worst)
+        distrusted = relations.distrusted(overlap, settings)
+        if len(distrusted):
+            worst = best(distrusted.users, distrusted.values, domain.users.rank, settings.web_size)
+            foes[user] = distrusted.where(worst)
     users = np.flatnonzero(counts).astype(np.int32)
     received = Weights(users, totals[users] / counts[users])
     return Graphs(_graph(webs), _graph(foes), received, co_rating_pairs(domain))

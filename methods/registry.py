@@ -1,127 +1,131 @@
 """The methods that can be named."""
 
+from dataclasses import replace
+
 from ..common.errors import InputError, unknown
 from .adaptive import fitting, neighbours, scoring, screening
-from .baselines import comparators
-from .baselines import simple as baselines
+from .baselines import comparators, simple
 from .kernels.webs import paper_graphs
-from .method import Method
+from .method import Method, Periodic
 from .paper import tdr
 from .paper.distrust import direct_distrust
 from .paper.ranking import contenders
 from .paper.similarity import domain_weight, similarity
 from .paper.trust import direct_trust, propagated_trust
+from .relations import Relations
+from .scoring import Scoring
 
-METHODS: dict[str, Method] = {}
-STOCK: set[str] = set()
+PAPER_GRAPHS = Periodic("paper", refresh=paper_graphs)
+"""The first paper's methods share one set of webs and foes."""
+
+CF = Method(
+    "cf",
+    "Similar users in the target sub-domain",
+    Relations(similarity=similarity),
+    Scoring(contenders=contenders),
+)
+CDCARS = CF.variant("cdcars", "cf, across sub-domains", domain_weight=domain_weight)
+TCDCARS = Method(
+    "tcdcars",
+    "cdcars, with direct and propagated trust",
+    replace(CDCARS.relations, trust=direct_trust, propagation=propagated_trust),
+    CF.scoring,
+    PAPER_GRAPHS,
+)
+TDCDCARS = Method(
+    "tdcdcars",
+    "tcdcars, with distrust",
+    replace(TCDCARS.relations, distrust=direct_distrust),
+    CF.scoring,
+    PAPER_GRAPHS,
+)
+LITERAL = CDCARS.variant(
+    "literal",
+    "The other reading of the first paper",
+    trust=simple.literal_trust,
+    web=tdr.all_neighbours,
+    distrust=direct_distrust,
+    weigh=simple.weigh_literally,
+)
+TDR = Method("").variant(
+    "tdr",
+    "Trust delivery",
+    trust=tdr.delivered_trust,
+    web=tdr.all_neighbours,
+    propagation=tdr.delivered_on,
+    weigh=tdr.weigh_delivered,
+)
+ODONOVAN = CF.variant(
+    "odonovan",
+    "Similarity and profile trust",
+    weigh=comparators.weigh_by_profile,
+    refresh=comparators.profile_trust,
+)
+TSF = Method("").variant(
+    "tsf",
+    "Trust and item tags",
+    trust=comparators.tsf_trust,
+    web=comparators.tsf_web,
+    propagation=comparators.tsf_propagation,
+    weigh=comparators.weigh_tsf,
+    predict=comparators.tsf_predict,
+    explain=comparators.tsf_terms,
+)
+EVERYONE = Method(
+    "everyone",
+    "A control: all raters count alike",
+    Relations(cross_domain=True),
+    Scoring(weigh=simple.weigh_everyone),
+)
+BIAS = Method(
+    "bias",
+    "User and item biases",
+    scoring=Scoring(simple.weigh_biases, simple.predict_biases, explain=simple.bias_terms),
+)
+POPULAR = BIAS.variant(
+    "popular", "The most rated items", weigh=simple.weigh_popular, rank=simple.by_popularity
+)
+ADAPTIVE = Method(
+    "adaptive",
+    "Learned biases, tastes and neighbours, without fake accounts",
+    Relations(neighbours.residual_similarity, cross_domain=True, trust=neighbours.stated_trust),
+    Scoring(scoring.weigh, scoring.predict, explain=scoring.explain, score=scoring.score),
+    Periodic("adaptive", screen=screening.screen, fit=fitting.fit),
+)
+
+_PAPERS = CF, CDCARS, TCDCARS, TDCDCARS, LITERAL, TDR, ODONOVAN, TSF
+METHODS = {method.name: method for method in (ADAPTIVE, *_PAPERS, EVERYONE, POPULAR, BIAS)}
+STOCK = frozenset(METHODS)
 
 
-def _periodic(method: Method) -> tuple[object, ...]:
-    return method.refresh, method.screen, method.fit
+def first_in_use(name: str) -> list[str]:
+    """The methods whose periodic work a new world does, if its own method has this name.
+
+    `adaptive` and its variants have no webs of trust, so the paper's are kept to be looked at.
+    """
+    periodic = METHODS[name].periodic if name in METHODS else Periodic()
+    like_adaptive = periodic.fit is fitting.fit or periodic.screen is screening.screen
+    return [name, TDCDCARS.name] if like_adaptive else [name]
 
 
 def register(method: Method) -> Method:
-    """Make a method available by its name. Registering one of your own again replaces it."""
-    if method.name in STOCK:
-        raise InputError(f"{method.name} is one of tourtrust's own methods. Choose another name.")
-    for other in METHODS.values():
-        shares = method.graphs and other.graphs == method.graphs and other.name in STOCK
-        if shares and _periodic(method) != _periodic(other):
-            raise InputError(
-                f"{method.name} has periodic stages of its own, so it cannot keep its results "
-                f"under {other.name}'s name for them, {method.graphs!r}."
-            )
+    """Make a method available by its name. Registering one of your own again replaces it.
+
+    Args:
+        method: Made with `variant` or `from_model`.
+    """
+    if method.name in STOCK or method.name == PAPER_GRAPHS.kept_as:
+        raise InputError(f"{method.name} is a name of tourtrust's own methods. Choose another.")
     METHODS[method.name] = method
     return method
 
 
 def method_named(name: str) -> Method:
+    """A stock method, or one that was registered.
+
+    Args:
+        name: Such as `tdcdcars`.
+    """
     if name not in METHODS:
         raise unknown("method", name, METHODS, "For one of your own, name its file with --script.")
     return METHODS[name]
-
-
-CF = Method(
-    "cf", "Similar users in the target sub-domain", similarity=similarity, contenders=contenders
-)
-CDCARS = CF.variant("cdcars", "cf, across sub-domains", domain_weight=domain_weight)
-TCDCARS = CDCARS.variant(
-    "tcdcars",
-    "cdcars, with direct and propagated trust",
-    trust=direct_trust,
-    propagation=propagated_trust,
-    refresh=paper_graphs,
-    graphs="paper",
-)
-TDCDCARS = TCDCARS.variant(
-    "tdcdcars", "tcdcars, with distrust", distrust=direct_distrust, graphs="paper"
-)
-_NOTHING = Method("")
-_BIASES = {"predict": baselines.predict_biases, "explain": baselines.bias_terms}
-
-ADAPTIVE = Method(
-    "adaptive",
-    "Learned biases, tastes and neighbours, without fake accounts",
-    cross_domain=True,
-    similarity=neighbours.residual_similarity,
-    trust=neighbours.stated_trust,
-    weigh=scoring.weigh,
-    predict=scoring.predict,
-    score=scoring.score,
-    explain=scoring.explain,
-    screen=screening.screen,
-    fit=fitting.fit,
-    graphs="adaptive",
-    beside=("tdcdcars",),  # so that the paper's webs of trust are there to be looked at
-)
-
-for _method in (
-    ADAPTIVE,
-    CF,
-    CDCARS,
-    TCDCARS,
-    TDCDCARS,
-    CDCARS.variant(
-        "literal",
-        "The other reading of the first paper",
-        trust=baselines.literal_trust,
-        web=tdr.all_neighbours,
-        distrust=direct_distrust,
-        weigh=baselines.weigh_literally,
-        refresh=None,
-    ),
-    _NOTHING.variant(
-        "tdr",
-        "Trust delivery",
-        trust=tdr.delivered_trust,
-        web=tdr.all_neighbours,
-        propagation=tdr.delivered_on,
-        weigh=tdr.weigh_delivered,
-    ),
-    CF.variant(
-        "odonovan",
-        "Similarity and profile trust",
-        weigh=comparators.weigh_by_profile,
-        refresh=comparators.profile_trust,
-    ),
-    _NOTHING.variant(
-        "tsf",
-        "Trust and item tags",
-        trust=comparators.tsf_trust,
-        web=comparators.tsf_web,
-        propagation=comparators.tsf_propagation,
-        weigh=comparators.weigh_tsf,
-        predict=comparators.tsf_predict,
-        explain=comparators.tsf_terms,
-    ),
-    Method("everyone", "A control: all raters count alike", True, weigh=baselines.weigh_everyone),
-    _NOTHING.variant(
-        "popular",
-        "The most rated items",
-        weigh=baselines.weigh_popular,
-        rank=baselines.by_popularity,
-        **_BIASES,
-    ),
-    _NOTHING.variant("bias", "User and item biases", weigh=baselines.weigh_biases, **_BIASES),
-):
-    STOCK.add(register(_method).name)

@@ -39,13 +39,6 @@ class Weights:
         """The value of each of `users`, or NaN."""
         return _values(self.values, self.find(users))
 
-    def copy_for(self, holder: str) -> "Weights":
-        """A copy that is the holder's alone, and the same one each time."""
-        copies = vars(self).setdefault("_copies", {})
-        if holder not in copies:
-            copies[holder] = Weights(self.users.copy(), self.values.copy(), self.via.copy())
-        return copies[holder]
-
     def dense(self, size: int, floor: float = -np.inf) -> np.ndarray:
         """One value for each user below `size`; 0 where none reaches `floor`. Do not change it."""
         held = vars(self).get("_dense")  # a reputation serves every query until the next refresh

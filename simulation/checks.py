@@ -1,14 +1,15 @@
-"""A world at hand, and the checks of what users ask of it."""
+"""Check what users ask of a world. Each check returns what an event needs, and changes nothing."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
 from inspect import signature
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from ..agents.contents import Rated
+from ..agents.platform.faults import Fault
 from ..agents.platform.message import Content
 from ..agents.system import System
 from ..common.errors import InputError, refuse_unknown, unknown
@@ -21,10 +22,9 @@ from ..methods.method import Method
 from ..methods.registry import method_named
 from ..storage.files.reader import Options
 from ..storage.files.tables import as_rating
-from ..storage.repository import Repository
-from .turns import in_turn
 
 MAX_LIST_LENGTH = 100_000
+_WILDCARDS = set("*?[")
 
 
 def checked_length(n: Any) -> int:
@@ -38,94 +38,108 @@ def checked_options(options: Mapping[str, Any]) -> Options:
     return Options(**options)
 
 
-class Checks(ABC):
-    """Each check returns what an event needs, or raises an InputError. None changes anything."""
+def known_user(system: System, user: object) -> str:
+    name, users = as_id(user, "user"), system.world.users
+    if name not in users:
+        raise unknown("user", name, users.ids, "A new user has to join first.")
+    return name
 
-    _lock: AbstractContextManager[None] = nullcontext()
 
-    @property
-    @abstractmethod
-    def system(self) -> System: ...
+def chosen_method(system: System, name: str | None) -> Method:
+    """The named method, or else the world's own."""
+    return method_named(name or system.platform.settings.method)
 
-    @abstractmethod
-    def _record(self) -> Repository:
-        """The repository, with everything so far committed."""
 
-    def _keep_up(self) -> None:  # noqa: B027
-        """Called before an answer, so that a reader of someone else's file is not out of date."""
+def checked_rating(system: System, rating: Any) -> float:
+    try:
+        return as_rating(rating, system.platform.settings.scale)
+    except ValueError as why:
+        raise InputError(f"The rating {rating!r} {why}.") from None
 
-    @property
-    def world(self) -> World:
-        return self.system.world
 
-    @property
-    def settings(self) -> Settings:
-        return self.system.platform.settings
+def has_ratings_in_the_mail(system: System) -> bool:
+    return any(type(message.content) is Rated for message in system.platform.pending())
 
-    @in_turn
-    def agent(self, name: str) -> Any:
-        """An agent, to look at: `trust@hotel`, `user:asha`. Changing it is not recorded."""
-        return self.system.platform.agent(name)
 
-    def _known(self, user: object) -> str:
-        name = as_id(user, "user")
-        if name not in self.world.users:
-            raise unknown("user", name, self.world.users.ids, "A new user has to join first.")
-        return name
+def changed_settings(system: System, changes: Mapping[str, Any]) -> Settings:
+    old = system.platform.settings
+    new = old.changed(changes)
+    if new.method != old.method:
+        method_named(new.method)
+    rated = any(domain.ratings.version for domain in system.world.domains.values())
+    if new.scale != old.scale and (rated or has_ratings_in_the_mail(system)):
+        raise InputError(
+            f"This world's ratings are on the scale {old.scale}. "
+            f"Ratings from {new.scale} need a database of their own."
+        )
+    return new
 
-    def _method(self, name: str | None) -> Method:
-        return method_named(name or self.settings.method)
 
-    def _rating(self, rating: Any) -> float:
-        try:
-            return as_rating(rating, self.settings.scale)
-        except ValueError as why:
-            raise InputError(f"The rating {rating!r} {why}.") from None
+def check_domains(world: World, names: list[str]) -> None:
+    world.check_room(names)
+    spelling: dict[str, str] = {}
+    for name in [*world.domains, *names]:
+        if (other := spelling.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"The sub-domains {other!r} and {name!r} differ only in case.")
+    if "main container" in spelling:
+        raise InputError("The name 'main container' is kept for the platform.")
 
-    def _ratings_in_the_mail(self) -> bool:
-        return any(type(message.content) is Rated for message in self.system.platform.pending())
 
-    def _changed(self, changes: Mapping[str, Any]) -> Settings:
-        settings = self.settings.changed(changes)
-        if settings.method != self.settings.method:
-            method_named(settings.method)
-        rated = any(domain.ratings.version for domain in self.world.domains.values())
-        if settings.scale != self.settings.scale and (rated or self._ratings_in_the_mail()):
-            raise InputError(
-                f"This world's ratings are on the scale {self.settings.scale}. "
-                f"Ratings from {settings.scale} need a database of their own."
-            )
-        return settings
+def checked_query(
+    system: System,
+    user: object,
+    domain: str,
+    n: int,
+    method: str | None,
+    items: Iterable[object] | None,
+    context: Mapping[str, Any],
+) -> dict[str, Any]:
+    name, target = known_user(system, user), system.world.domain(domain)
+    chosen, wishes = chosen_method(system, method), Context.checked(**context)
+    merged = wishes.over(system.context_of(name))
+    if merged.within_km is not None and merged.near is None:
+        raise InputError("A distance needs a position to measure from: --near LAT,LON.")
+    query = {"user": name, "domain": target.name, "method": chosen.name, "n": checked_length(n)}
+    if items is not None:
+        if isinstance(items, str) or not isinstance(items, Iterable):
+            raise InputError(f"items is a list of ids, not {items!r}.")
+        ids = list(dict.fromkeys(as_id(item, "item") for item in items))
+        query |= {"items": ids, "n": checked_length(len(ids))}
+        refuse_unknown(f"{domain} item", ids, target.items.number)
+    return query | {"context": wishes.given()}
 
-    def _query(
-        self,
-        user: object,
-        domain: str,
-        n: int,
-        method: str | None,
-        items: Iterable[object] | None,
-        context: Mapping[str, Any],
-    ) -> dict[str, Any]:
-        name, target = self._known(user), self.world.domain(domain)
-        bundle, wishes = self._method(method), Context.checked(**context)
-        merged = wishes.over(self.system.context_of(name))
-        if merged.within_km is not None and merged.near is None:
-            raise InputError("A distance needs a position to measure from: --near LAT,LON.")
-        data = {"user": name, "domain": target.name, "method": bundle.name, "n": checked_length(n)}
-        if items is not None:
-            if isinstance(items, str) or not isinstance(items, Iterable):
-                raise InputError(f"items is a list of ids, not {items!r}.")
-            data["items"] = ids = list(dict.fromkeys(as_id(item, "item") for item in items))
-            data["n"] = checked_length(len(ids))
-            refuse_unknown(f"{domain} item", ids, target.items.number)
-        return data | {"context": wishes.given()}
 
-    def _injection(
-        self, receiver: str, content: Content, performative: str, sender: str
-    ) -> dict[str, Any]:
-        if not isinstance(content, Content):
-            raise InputError(f"A message's content is a subclass of Content, not {content!r}.")
-        if receiver.startswith("repository@"):
-            raise InputError("Use rate, so that the rating is stored too.")
-        names = {"sender": self.agent(sender).name, "receiver": self.agent(receiver).name}
-        return {"performative": performative, **names, "content": pack(content)}
+def checked_injection(
+    system: System, receiver: str, content: Content, performative: str, sender: str
+) -> dict[str, Any]:
+    if not isinstance(content, Content):
+        raise InputError(f"A message's content is a subclass of Content, not {content!r}.")
+    if receiver.startswith("repository@"):
+        raise InputError("Use rate, so that the rating is stored too.")
+    agent = system.platform.agent
+    names = {"sender": agent(sender).name, "receiver": agent(receiver).name}
+    return {"performative": performative, **names, "content": pack(content)}
+
+
+def suspendable(system: System, name: str) -> str:
+    if name not in system.world.domains and system.platform.agent(name).reliable:
+        raise InputError(f"{name} is part of the platform, and cannot be suspended.")
+    return name
+
+
+def checked_fault(system: System, delay: int | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    rule = asdict(Fault())
+    refuse_unknown("part of a rule", given, rule.keys() - {"delay"})
+    rule |= {**given, "delay": delay}
+    for name in ("sender", "receiver", "kind"):
+        if not isinstance(rule[name], str):
+            raise InputError(f"A rule's {name} is a name, not {rule[name]!r}.")
+    for name in (rule["sender"], rule["receiver"]):
+        if not set(name) & _WILDCARDS:
+            system.platform.agent(name)
+    probability, times = rule["probability"], rule["times"]
+    if not isinstance(probability, Real) or not 0 <= float(probability) <= 1:
+        raise InputError(f"A probability lies between 0 and 1, not at {probability!r}.")
+    if times is not None and (not isinstance(times, Integral) or int(times) < 0):
+        raise InputError(f"A rule applies a whole number of times, not {times!r}.")
+    return rule | {"probability": float(probability), "times": times and int(times)}

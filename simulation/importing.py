@@ -1,47 +1,85 @@
 """Bring tables into a world: which rows count, and what the user is told."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from xxhash import xxh3_128_hexdigest
 
 from ..common.clock import DAY
-from ..common.errors import InputError, count
+from ..common.errors import count
 from ..domains.catalogue import Place
 from ..domains.precedence import PAIR, not_yet_held, outdated
-from ..domains.world import World, spelt_as
+from ..domains.world import spelt_as
 from ..storage.files.tables import Rows
+from .changes import Changes
+from .checks import changed_settings, check_domains, has_ratings_in_the_mail
 from .recording import Run
 
 
 @dataclass
 class ImportSummary:
+    """What an import did. Printing it gives the sentences that the command line shows.
+
+    Args:
+        ratings: How many were imported.
+        users: How many users gave them.
+        items: How many items the catalogue described.
+        repeats: Ratings of a pair that was rated before, in the file or in the world.
+        lines: The sentences.
+    """
+
     ratings: int = 0
     users: int = 0
     items: int = 0
-    """How many the catalogue file described."""
     repeats: int = 0
-    """Ratings of a pair that was rated before, in the file or in the world."""
     lines: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines)
 
 
-def check_domains(world: World, names: list[str]) -> None:
-    world.check_room(names)
-    spelling: dict[str, str] = {}
-    for name in [*world.domains, *names]:
-        if (other := spelling.setdefault(name.casefold(), name)) != name:
-            raise InputError(f"The sub-domains {other!r} and {name!r} differ only in case.")
-    if "main container" in spelling:
-        raise InputError("The name 'main container' is kept for the platform.")
+def import_tables(
+    changes: Changes,
+    ratings: Rows | None,
+    places: Rows | None,
+    statements: Rows | None,
+    settings: Mapping[str, Any],
+) -> ImportSummary:
+    """All or nothing, with the settings that come with them."""
+    run, summary = changes.run, ImportSummary()
+    changes.refuse_read_only()
+    changed_settings(run.system, settings)
+    world = run.system.world
+    places = places and _spelt_like(places, world.domains)
+    ratings = ratings and _spelt_like(ratings, [*world.domains, *_domains_in(places)])
+    check_domains(world, [*_domains_in(places), *_domains_in(ratings)])
+    if ratings and has_ratings_in_the_mail(run.system):
+        changes.settle()  # they came first, and must not overrule these
+    changes.clock.follow()
+    run.commit()
+    with run.change(snapshot=bool(ratings or statements)):
+        changes.configure(settings)
+        if places:
+            _import_places(run, places, summary)
+        if statements:
+            _import_statements(run, statements, summary)
+        if ratings:
+            _import_ratings(run, ratings, summary)
+        if not run.mode.stepping:
+            run.settle()
+    run.commit()
+    return summary
 
 
-def spelt_like(rows: Rows, domains: Iterable[str]) -> Rows:
+def _domains_in(rows: Rows | None) -> list[str]:
+    return list(rows.frame["domain"].unique()) if rows else []
+
+
+def _spelt_like(rows: Rows, domains: Iterable[str]) -> Rows:
     return rows._replace(frame=spelt_as(rows.frame, domains))
 
 
@@ -54,7 +92,7 @@ def _about(rows: Rows, of: str) -> dict[str, object]:
     return {"of": of, "rows": len(rows.frame), "source": source, "hash": digest}
 
 
-def import_places(run: Run, rows: Rows, summary: ImportSummary) -> None:
+def _import_places(run: Run, rows: Rows, summary: ImportSummary) -> None:
     """A fact that the table has no column for stays as it was."""
     frame, domains = rows.frame.copy(), run.system.world.domains
     known = [
@@ -105,7 +143,7 @@ def _count_known(given: pd.DataFrame, taken: pd.DataFrame, noun: str) -> list[st
     return [f"{count(known, noun)} that the world already has left out."] if known else []
 
 
-def import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
+def _import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
     if not (about := _new(run, rows, "statements", summary)):
         return
     notes = list(rows.notes)
@@ -121,7 +159,7 @@ def import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
     summary.lines += _count_known(given, frame, "statement") + notes
 
 
-def import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
+def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
     if not (about := _new(run, rows, "ratings", summary)):
         return
     world, notes = run.system.world, list(rows.notes)

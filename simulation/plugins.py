@@ -1,4 +1,4 @@
-"""Recognise the user's own code."""
+"""Start agents of the user's own, and recognise the user's code again."""
 
 import inspect
 from contextlib import suppress
@@ -6,11 +6,55 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
+from ..agents.platform.agent import Agent
+from ..agents.system import ROLES
+from ..common.addresses import role_of
+from ..common.errors import InputError, unknown
+from ..common.ids import as_id
+from .changes import Changes
+
+_REPLACEABLE = {role: stock for role, stock in ROLES.items() if role != "repository"}
+
 
 def source_hash(*code: Any) -> str:
     """Of the functions and classes among `code`. One that was typed at a prompt adds nothing."""
     sources = []
     for part in filter(callable, code):
         with suppress(OSError, TypeError):
-            sources.append(inspect.getsource(part))
+            sources.append(inspect.getsource(inspect.unwrap(part)))
     return xxh3_64_hexdigest("".join(sources).encode())
+
+
+def add_agent(changes: Changes, name: str, kind: type[Agent]) -> None:
+    system = changes.run.system
+    role, _, home = as_id(name, "agent").partition("@")
+    if name in system.platform.agents or role in ROLES or name.startswith("user:"):
+        raise InputError(f"The name {name!r} is taken. Use replace_agent to swap an agent.")
+    if "@" in name:
+        system.world.domain(home)
+    _plug_in(changes, name, kind, Agent)
+
+
+def replace_agent(changes: Changes, name: str, kind: type[Agent]) -> None:
+    platform, role = changes.run.system.platform, role_of(name)
+    if role not in _REPLACEABLE:
+        raise unknown("role", role, _REPLACEABLE)
+    if name != role:
+        platform.agent(name)
+    if platform.wake():
+        raise InputError("Agents can be replaced only between conversations.")
+    _plug_in(changes, name, kind, _REPLACEABLE[role])
+
+
+def _plug_in(changes: Changes, name: str, kind: type[Agent], base: type[Agent]) -> None:
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise InputError(f"{name} must be a subclass of {base.__name__}, not {kind!r}.")
+    run = changes.run
+    run.commit()  # if the class fails to start, what is not yet stored is rolled back
+    before = dict(run.plugins)
+    run.plugins[kind.__name__] = kind
+    try:
+        changes.do("agent", name=name, plugin=kind.__name__, source=source_hash(kind))
+    except BaseException:
+        run.plugins |= before  # the run so far may need an earlier class of that name
+        raise

@@ -75,7 +75,7 @@ class Run:
     def _attach(self, system: System | None) -> System:
         """Take over a system, or rebuild it from the last snapshot and the events since."""
         repository = self.repository
-        self._logged = max(
+        self._logged: float = max(
             repository.highest(t.c.seq) for t in (schema.messages, schema.recommendations)
         )
         self._seen = repository.highest(schema.events.c.id)
@@ -90,23 +90,38 @@ class Run:
             system = system_at(repository, snapshot and snapshot.state, self.plugins)
             self._saved_at = snapshot[:2] if snapshot else (0, 0)
         self._system, platform = system, system.platform
-        platform.sniffer, platform.outcomes = self._sniff, self._hear
+        platform.sniffer, platform.tell_user = self._sniff, self._hear
         if replay:
-            events = repository.events(after=platform.last_event)
             try:
-                with well_formed():
-                    for _ in system.replay(vetted(event, repository, system) for event in events):
-                        pass
+                self._replay_the_rest(system)
             except BaseException:
                 self._forget()
                 raise
-            if not self.recording:  # these are the writer's, and a reader's own may share a number
-                self.outcomes.clear()
-            # Changed code may have sent fewer messages than the log holds.
-            platform.delivered = max(platform.delivered, self._logged)
-            conversations = repository.highest(schema.messages.c.conversation)
-            platform.conversations = max(platform.conversations, conversations)
         return system
+
+    @well_formed()
+    def _replay_the_rest(self, system: System) -> None:
+        """Apply the events since the snapshot, and finish the work that was cut short.
+
+        Changed code may send more or fewer messages than the log holds. The log's numbers stand.
+        """
+        repository, platform = self.repository, system.platform
+        logged, self._logged = int(self._logged), math.inf  # what came before an event is stored
+        for stored in repository.events(after=platform.last_event):
+            event = vetted(stored, repository, system)
+            for _ in system.work_until(event):
+                pass
+            if event.quiet:
+                platform.delivered = event.after
+            system.apply(event)
+        self._logged = logged
+        while platform.step():
+            pass
+        if not self.recording:  # these are the writer's, and a reader's own may share a number
+            self.outcomes.clear()
+        platform.delivered = max(platform.delivered, logged)
+        conversations = repository.highest(schema.messages.c.conversation)
+        platform.conversations = max(platform.conversations, conversations)
 
     def _let_go(self) -> None:
         if not self.closed:
@@ -227,10 +242,8 @@ class Run:
             del self.outcomes[next(iter(self.outcomes))]
         self.outcomes[platform.conversation] = outcome
         if isinstance(outcome, Recommended) and platform.delivered > self._logged:
-            revision = platform.world.revision
-            saved = SavedList(
-                platform.delivered, platform.now, revision, outcome.answer, outcome.terms
-            )
+            when = platform.delivered, platform.now, platform.revision
+            saved = SavedList(*when, outcome.answer, outcome.terms)
             self.repository.add(schema.recommendations, saved.row())
 
     def _name_users(self) -> None:

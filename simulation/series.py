@@ -11,7 +11,7 @@ import pandas as pd
 from ..common.clock import HOUR
 from ..common.errors import InputError
 from ..storage import schema
-from .actions import Actions
+from .clock import WorldClock
 
 
 class Prediction(NamedTuple):
@@ -28,8 +28,8 @@ class Prediction(NamedTuple):
 
 
 class Series:
-    def __init__(self, sim: Actions) -> None:
-        self._sim = sim
+    def __init__(self, clock: WorldClock) -> None:
+        self._run = run = clock.run
         self.period = HOUR
         self.methods: list[str] = []
         self.predictions: list[Prediction] = []
@@ -40,21 +40,19 @@ class Series:
         self._values: dict[str, Any] = {}
         self.collector = mesa.DataCollector()
         self.add(
-            time=lambda: sim.now,
-            users=lambda: len(sim.world.users) - len(sim.system.platform.directory.away),
-            ratings=lambda: sim.world.size,
+            time=lambda: clock.now,
+            users=lambda: len(run.system.world.users) - len(run.system.platform.directory.away),
+            ratings=lambda: run.system.world.size,
             trust_edges=lambda: self._edges("trust", "webs"),
             distrust_edges=lambda: self._edges("distrust", "foes"),
-            messages=lambda: sim.system.platform.delivered,
+            messages=lambda: run.system.platform.delivered,
             refreshes=lambda: sum(self._held("trust", "refreshes")),
-            refresh_work=lambda: sum(
-                c.shared.get("work", 0) for c in sim.system.platform.containers.values()
-            ),
+            refresh_work=lambda: sum(self._held("trust", "pairs_compared")),
         )
 
     def _held(self, role: str, name: str) -> list[Any]:
-        agents = self._sim.system.platform.agents
-        return [getattr(agents[f"{role}@{domain}"], name) for domain in self._sim.world.domains]
+        system = self._run.system
+        return [getattr(system.platform.agents[f"{role}@{d}"], name) for d in system.world.domains]
 
     def _edges(self, role: str, name: str) -> int:
         return sum(len(held["paper"].index) for held in self._held(role, name) if "paper" in held)
@@ -85,13 +83,14 @@ class Series:
             self.add(**{coverage: lambda: mean(lambda p: p.covered)})
 
     def sample_if_due(self) -> None:
-        platform = self._sim.system.platform
-        periods = (platform.now - platform.origin) // self.period
-        if self._last is None or periods > (self._last[0] - platform.origin) // self.period:
+        platform = self._run.system.platform
+        start = platform.tickers.start
+        periods = (platform.now - start) // self.period
+        if self._last is None or periods > (self._last[0] - start) // self.period:
             self.sample()
 
     def sample(self) -> None:
-        run = self._sim.run
+        run = self._run
         platform = run.system.platform
         if self._last != (platform.now, platform.last_event):
             self._values = {name: measure() for name, measure in self._measures.items()}

@@ -1,9 +1,11 @@
-"""`Simulation`: the one public door to a world."""
+"""`Simulation`: the one door to a world. It takes the lock, and hands the work to its parts."""
 
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,54 +13,52 @@ import numpy as np
 import pandas as pd
 
 from ..agents.platform.agent import Agent
+from ..agents.platform.message import INFORM, Content, Delivery, Message
 from ..agents.system import System
-from ..common.clock import (
-    LAST,
-    SECOND,
-    computer_zone,
-    instant,
-    local,
-    read_time,
-    real_time,
-    span_of,
-    with_zone,
-)
-from ..common.errors import InputError
-from ..common.ids import storable
+from ..common.clock import MINUTE, SECOND, span_of, with_zone
+from ..common.errors import InputError, refuse_unknown, unknown
+from ..common.ids import as_id, storable
+from ..common.saving import pack
 from ..common.settings import Settings, named_in
-from ..methods.registry import method_named
-from ..storage.database import Database
+from ..domains.answer import Answer
+from ..domains.context import as_tags
+from ..storage.files.reader import Source
+from ..storage.files.tables import PLACES, Rows, read_places, read_ratings, read_statements
 from ..storage.repository import Repository
+from . import checks, plugins
 from .agenda import Agenda, Appointment
-from .meddling import Meddling
+from .changes import Changes
+from .clock import WorldClock, period_of
+from .importing import ImportSummary, import_tables
+from .opening import open_run, origin
 from .panel import Panel
+from .queries import Queries
 from .recording import Run
 from .series import Prediction, Series
 from .turns import in_turn
+from .view import WorldView
 
-START = "2025-01-06T09:00"
-"""A Monday morning: a fixed start keeps runs repeatable."""
-
-
-def _period(hours: float) -> int:
-    if (period := round(span_of(hours=hours).total_seconds() * SECOND)) < 1:
-        raise InputError(f"A period must be positive, not {hours} hours.")
-    return period
+Tags = str | Mapping[str, Any] | Iterable[str] | None
+_LONGEST_DELAY = 1e9
 
 
 class ExpectationFailed(AssertionError):
     """A scenario's `expect` did not hold."""
 
 
-class Simulation(Meddling):
-    """One world: its users, ratings, agents and log, kept in one SQLite file.
+class Simulation(WorldView):
+    """One world: its users, ratings, agents and log. Several threads may call it, and take turns.
 
-    `db=None` keeps it in memory. An existing file is opened where it stopped, with its own seed
-    and clock. With `read_only`, the file is left alone, and answers follow what a writer adds to
-    it. A new world with `log=False` keeps its events and lists, but no messages.
-
-    A new world's clock is simulated, unless `settings={"clock": "real"}`. Several threads may call
-    one simulation, and take turns.
+    Args:
+        db: Its SQLite file, or None to keep it in memory. An existing file is opened where it
+            stopped, with its own seed and clock.
+        seed: For everything that is left to chance. By default 0.
+        settings: Those that differ from the defaults, or from the file's. A new world's clock is
+            simulated, unless they say `{"clock": "real"}`.
+        start: The time at which a new world's clock starts.
+        plugins: The agent classes of your own that the file's run uses.
+        read_only: Leave the file alone. Answers follow what a writer adds to it.
+        log: With False, a new world keeps its events and lists, but no messages.
     """
 
     def __init__(
@@ -72,40 +72,32 @@ class Simulation(Meddling):
         read_only: bool = False,
         log: bool = True,
     ) -> None:
-        first = Settings().changed(settings or {})
-        method_named(first.method)
-        if first.clock == "real" and "timezone" not in named_in(settings or {}):
-            first = first.changed({"timezone": computer_zone()})
-        if not isinstance(seed or 0, int | np.integer) or (seed or 0) < 0:
-            raise InputError(f"A seed is a whole number of at least 0, not {seed!r}.")
-        start = start or ("now" if first.clock == "real" else START)
-        begins = instant(read_time(start, local(real_time(), first.timezone)))
-        repository = Repository.read(db) if read_only and db else Repository(Database(db))
+        if_new = origin(seed, settings or {}, start, log)
+        classes = {kind.__name__: kind for kind in plugins}
+        run, is_new = open_run(db, seed, if_new, classes, read_only)
         try:
-            if (recorded := repository.fact("start")) is None:
-                values = first.model_dump()
-                origin = {"seed": int(seed or 0), "time": begins, "settings": values, "log": log}
-                repository.set_fact("start", origin)
-                repository.set_fact("settings", values)
-                repository.commit()
-            elif seed not in (None, recorded["seed"]):
-                raise InputError(f"{db} was made with the seed {recorded['seed']}, not {seed}.")
-            self._adopt(Run(repository, {kind.__name__: kind for kind in plugins}))
-            if recorded and settings:
+            self._adopt(run)
+            if settings and not is_new:
                 self.configure(**named_in(settings))
         except BaseException:
-            repository.close()
+            run.repository.close()
             raise
 
     @classmethod
-    def of_run(cls, run: Run) -> Self:
-        sim = object.__new__(cls)
+    def _of(cls, run: Run) -> Self:
+        sim = cls.__new__(cls)
         sim._adopt(run)
         return sim
 
     def _adopt(self, run: Run) -> None:
-        self.run, self._lock, self._vetted = run, run.lock, {}
+        self.run, self._lock = run, run.lock
+        self._clock = WorldClock(run)
+        self._changes = Changes(self._clock)
+        self._queries = Queries(self._changes)
+        self._series = Series(self._clock)
+        self._agenda = Agenda()
         self.seed: int = run.system.platform.seed
+        """The world's seed."""
         self.rng = np.random.default_rng(self.seed)
         """A generator for scripts to draw from. The agents have their own."""
         self.narrator: Callable[[Any], None] = print
@@ -114,8 +106,6 @@ class Simulation(Meddling):
         """Hears how far `advance` has come, and how far it has to go."""
         self.panels: list[Panel] = []
         self.expectations: list[str] = []
-        self._agenda = Agenda()
-        self._series = Series(weakref.proxy(self))
         self._close = weakref.finalize(self, run.close)  # also at exit, if never closed
         with run.lock:  # the end of a turn is when a reader lets go of the file
             pass
@@ -127,6 +117,7 @@ class Simulation(Meddling):
         self.close()
 
     def close(self) -> None:
+        """Save the world, and let go of its file. The end of a `with` block does the same."""
         self._close.detach()
         self.run.close()
 
@@ -139,60 +130,341 @@ class Simulation(Meddling):
         return f"<Simulation at {with_zone(self.now)}: {sizes}>"
 
     @property
+    def system(self) -> System:
+        """The agents and their platform."""
+        return self.run.system
+
+    def _current(self) -> System:
+        self._changes.keep_up()
+        return self.run.system
+
+    def _record(self) -> Repository:
+        self._changes.keep_up()
+        self.run.commit()
+        return self.run.repository
+
+    @property
     def path(self) -> Path | None:
+        """Its file, or None if it is in memory."""
         return self.run.repository.database.path
 
     @in_turn
     def fork(self, db: str | Path | None = None) -> Self:
-        """An independent copy, in memory or in a new file, that goes on from this very message.
+        """An independent copy that goes on from this very message.
 
         Scheduled actions belong to the script and stay behind. What a reader did is in no record,
         so its fork goes on from the file, with the reader's settings and clock.
+
+        Args:
+            db: A new file for the copy. By default it is in memory.
         """
-        record, plugins, reading = self._record(), dict(self.run.plugins), not self.run.recording
-        system = None if reading else System.restored(self.system.state(), plugins)
-        fork = self.of_run(Run(Repository(record.database.copy_to(db)), plugins, system))
-        fork._lead = self._lead
+        record, classes, reading = self._record(), dict(self.run.plugins), not self.run.recording
+        system = None if reading else System.restored(self.system.state(), classes)
+        fork = self._of(Run(Repository(record.database.copy_to(db)), classes, system))
+        fork._clock.lead = self._clock.lead
         if reading:
             fork.configure(**self.run.overrides)
             fork._move_clock(self.system.platform.now)
         fork.rng.bit_generator.state = self.rng.bit_generator.state
         return fork
 
+    @in_turn
+    def configure(self, **changes: Any) -> None:
+        """Change settings. If the refresh depends on one of them, it runs again.
+
+        Args:
+            **changes: The new values, by the settings' names.
+        """
+        self._changes.configure(changes)
+
+    # Data
+
+    def import_ratings(
+        self,
+        ratings: Source,
+        *,
+        scale: tuple[float, float] | None = None,
+        context: Sequence[str] = (),
+        **options: Any,
+    ) -> ImportSummary:
+        """Import ratings, all or nothing.
+
+        Args:
+            ratings: A file or DataFrame of `user, domain, item, rating[, time]`.
+            scale: The lowest and highest rating, if the world has no ratings yet.
+            context: The columns that become tags.
+            **options: `domain`, `columns`, `rename`, `encoding`, `dates`, `decimal`, `sheet` and
+                `wide`, like the options of `tourtrust import`.
+        """
+        changes = {"scale": scale} if scale else {}
+        settings = checks.changed_settings(self.system, changes)
+        reading = checks.checked_options(options)
+        rows = read_ratings(ratings, settings.scale, settings.timezone, reading, context)
+        return self.import_rows(ratings=rows, settings={"scale": settings.scale})
+
+    def import_items(self, items: Source, *, cost_for: float = 1, **options: Any) -> ImportSummary:
+        """Import a catalogue.
+
+        Args:
+            items: A file or DataFrame of `domain, item` and any of the facts of `add_item`.
+            cost_for: For how many people the costs are.
+            **options: As for `import_ratings`.
+        """
+        rows = read_places(items, checks.checked_options(options), cost_for)
+        return self.import_rows(places=rows)
+
+    def import_trust(self, statements: Source, **options: Any) -> ImportSummary:
+        """Import stated trust and distrust.
+
+        Args:
+            statements: A file or DataFrame of `user, other[, weight]`: 1 to trust, -1 to distrust.
+            **options: As for `import_ratings`.
+        """
+        rows = read_statements(statements, checks.checked_options(options))
+        return self.import_rows(statements=rows)
+
+    @in_turn
+    def import_rows(
+        self,
+        ratings: Rows | None = None,
+        places: Rows | None = None,
+        statements: Rows | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> ImportSummary:
+        """Import several tables that have been read already, all or nothing.
+
+        Args:
+            ratings: From `read_ratings`.
+            places: From `read_places`.
+            statements: From `read_statements`.
+            settings: Changes that are to hold only if the import succeeds.
+        """
+        return import_tables(self._changes, ratings, places, statements, settings or {})
+
+    def add_item(self, domain: str, item: object, **facts: Any) -> None:
+        """Add a place, or change its facts.
+
+        Args:
+            domain: Its sub-domain.
+            item: Its id.
+            **facts: Any of `name`, `latitude`, `longitude`, `hours`, `cost` and `tags`.
+        """
+        refuse_unknown("fact", facts, PLACES.optional)
+        if "tags" in facts:
+            facts["tags"] = as_tags(facts["tags"])
+        self.import_items(pd.DataFrame([{"domain": domain, "item": item, **facts}]))
+
+    @in_turn
+    def add_domain(self, domain: str) -> None:
+        """Open a sub-domain, with its own agents. The others find them in the directory.
+
+        Args:
+            domain: Its name.
+        """
+        self._changes.add_domain(domain)
+
+    # Users
+
+    @in_turn
+    def join(self, user: object, **context: Any) -> None:
+        """Let a user join, or change the standing context of one who has.
+
+        Args:
+            user: Their id.
+            **context: `near`, `within_km`, `at` and `budget` fill in what their queries leave out.
+                What is not named stays as it was, and None clears it.
+        """
+        self._changes.join(user, context)
+
+    @in_turn
+    def rate(self, user: object, domain: str, item: object, rating: Any, tags: Tags = None) -> None:
+        """Store a rating. It is on disk when this returns, and counts in the very next answer.
+
+        Args:
+            user: Someone who has joined.
+            domain: The item's sub-domain.
+            item: The item's id.
+            rating: A number on the world's scale. It replaces the user's earlier one.
+            tags: The circumstances of the visit, such as `{"company": "family"}`.
+        """
+        name = self._changes.present_user(user)
+        domain, item = as_id(domain, "sub-domain"), as_id(item, "item")
+        value = checks.checked_rating(self.system, rating)
+        self._changes.check_rateable(domain, item)
+        tags = as_tags(tags) if tags else ""
+        for method in self._series.methods:
+            guess = self.estimate(name, domain, item, method, tags)
+            row = Prediction(self.now, method, name, domain, item, value, *guess)
+            self._series.predictions.append(row)
+        self._changes.store(name, domain, item, value, tags)
+
+    @in_turn
+    def retract(self, user: object, domain: str, item: object) -> None:
+        """Take a rating back. The history keeps both the rating and its retraction.
+
+        Args:
+            user: Who gave it.
+            domain: The item's sub-domain.
+            item: The item's id.
+        """
+        self._changes.retract(user, domain, item)
+
+    @in_turn
+    def trust(self, user: object, other: object, weight: float = 1.0) -> None:
+        """Let a user state trust in another.
+
+        Args:
+            user: Who trusts.
+            other: Who is trusted.
+            weight: Up to 1. With 0, an earlier statement is withdrawn.
+        """
+        self._changes.state_trust(user, other, weight)
+
+    def distrust(self, user: object, other: object) -> None:
+        """Let a user state distrust. The other then never votes for them, under any method.
+
+        Args:
+            user: Who distrusts.
+            other: Who is distrusted.
+        """
+        self.trust(user, other, -1)
+
+    @in_turn
+    def leave(self, user: object, forget: bool = False) -> None:
+        """Let a user leave. Their ratings go on counting.
+
+        Args:
+            user: Their id.
+            forget: Take back all that they rated and stated, as if they had never come.
+        """
+        self._changes.leave(user, forget)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Inside, this thread's ratings are committed four times a second, not one by one."""
+        before, self.run.mode.batching = self.run.mode.batching, True
+        try:
+            yield
+        finally:
+            self.run.mode.batching = before
+            if not self.run.closed:
+                self.run.commit()
+
+    # Queries
+
+    @in_turn
+    def recommend(
+        self,
+        user: object,
+        domain: str,
+        n: int = 10,
+        method: str | None = None,
+        *,
+        items: Iterable[object] | None = None,
+        **context: Any,
+    ) -> Answer:
+        """Ask the agents for a list, and save it.
+
+        Args:
+            user: Whom it is for.
+            domain: The sub-domain to choose from.
+            n: The length of the list.
+            method: By default the world's own.
+            items: Score just these, whatever the context.
+            **context: `near=(lat, lon)`, `within_km`, `at` and `budget` filter the items. `tags`
+                are the circumstances of the visit.
+
+        Raises:
+            NoAnswer: The sub-domain cannot answer.
+        """
+        query = self._query(user, domain, n, method, items, context)
+        return self._queries.answer(self._queries.post(query, settle=True))
+
+    @in_turn
+    def ask(
+        self,
+        user: object,
+        domain: str,
+        n: int = 10,
+        method: str | None = None,
+        *,
+        items: Iterable[object] | None = None,
+        **context: Any,
+    ) -> int:
+        """Only post a query, to follow it with `step`. Returns its conversation's number.
+
+        Args:
+            user: Whom it is for.
+            domain: The sub-domain to choose from.
+            n: The length of the list.
+            method: By default the world's own.
+            items: Score just these.
+            **context: As for `recommend`.
+        """
+        query = self._query(user, domain, n, method, items, context)
+        return self._queries.post(query, settle=False)
+
+    def _query(self, user: object, *rest: Any) -> dict[str, Any]:
+        system = self._current()
+        return checks.checked_query(system, self._changes.present_user(user), *rest)
+
+    @in_turn
+    def answer(self, conversation: int) -> Answer:
+        """Deliver all waiting messages, and return a conversation's list.
+
+        Args:
+            conversation: The number that `ask` returned.
+        """
+        return self._queries.answer(conversation)
+
+    @in_turn
+    def estimate(
+        self, user: object, domain: str, item: object, method: str | None = None, tags: Tags = None
+    ) -> tuple[float, bool]:
+        """One prediction, and whether it is covered. Far quicker than `predict` for one pair.
+
+        Args:
+            user: Whose rating to predict.
+            domain: The item's sub-domain.
+            item: The item's id.
+            method: By default the world's own.
+            tags: The circumstances of the visit.
+        """
+        chosen = checks.chosen_method(self._current(), method)
+        return self._queries.estimate(user, domain, item, chosen, as_tags(tags))
+
+    @in_turn
+    def refresh(self) -> None:
+        """Do now what the tickers would do next, in the sub-domains whose ratings changed."""
+        self._changes.do("refresh")
+
     # Time
 
-    def _instant(self, when: str | datetime | timedelta) -> int:
-        if isinstance(when, timedelta):
-            return self._time() + round(when.total_seconds() * SECOND)
-        return instant(read_time(when, self.now))
+    @property
+    @in_turn
+    def now(self) -> datetime:
+        """The time on the world's clock, in its zone."""
+        return self._clock.now
 
     def advance(self, *, to: str | datetime | None = None, **span: float) -> None:
-        """Move the clock on by `days`, `hours`, `minutes` and `seconds`, or `to` a time.
+        """Move the clock on. Refreshes and scheduled actions fall due on the way.
 
-        Refreshes and scheduled actions fall due on the way. A world on the real clock stays this
-        far ahead of it until it is closed.
+        A world on the real clock stays this far ahead of it until it is closed.
+
+        Args:
+            to: The time to move to.
+            **span: Or else how far to move, in `days`, `hours`, `minutes` and `seconds`.
         """
         with self._lock:
-            start, until = self._span_to(to, span)
+            start, until = self._clock.span_to(to, span)
             self._series.sample_if_due()
         while due := self._move_to_next(until):
-            due[1]()  # with the lock free, in case the action waits for another thread
+            time, action = due
+            action()  # with the lock free, in case the action waits for another thread
             if self.progress:
-                self.progress(max(due[0] - start, 0), until - start)
+                self.progress(max(time - start, 0), until - start)
         if self.progress:
             self.progress(1, 1)
-
-    def _span_to(self, to: str | datetime | None, span: dict[str, float]) -> tuple[int, int]:
-        if to is not None and span:
-            raise InputError("Move the clock by a span or to a time, not both.")
-        self._follow_clock()
-        start = self._time()
-        until = self._instant(span_of(**span) if to is None else to)
-        if until > LAST:
-            raise InputError("The clock stops at the year 9000.")
-        if until < start:
-            raise InputError(f"The clock only moves forward, from {with_zone(self.now)}.")
-        return start, until
 
     @in_turn
     def _move_to_next(self, until: int) -> tuple[int, Callable[[], object]] | None:
@@ -202,60 +474,210 @@ class Simulation(Meddling):
         return due
 
     def _move_clock(self, until: int) -> None:
-        if until > self.system.platform.now:
-            if self.settings.clock == "real":
-                self._lead = max(self._lead, until - real_time())
-            self._do("advance", durable=False, until=until)
+        if self._clock.move(until):
             self._series.sample_if_due()
 
     @in_turn
     def at(
         self, when: str | datetime | timedelta, action: Callable[..., object], *args: Any, **kw: Any
     ) -> Appointment:
-        """Call `action(*args, **kw)` when `advance` reaches a time, or a timedelta from now."""
-        due = self._instant(when)
-        if due < self._time() - 60 * SECOND:
+        """Schedule an action, for when `advance` reaches a time.
+
+        Args:
+            when: The time, or a timedelta from now.
+            action: The function to call.
+            *args: Passed to it.
+            **kw: Passed to it.
+        """
+        due = self._clock.instant_of(when)
+        if due < self._clock.time - MINUTE:
             raise InputError(f"{when} has passed: the clock is at {with_zone(self.now)}.")
         return self._agenda.add(due, partial(action, *args, **kw))
 
     def after(
         self, hours: float, action: Callable[..., object], *args: Any, **kw: Any
     ) -> Appointment:
-        """Call `action(*args, **kw)` some hours from now."""
+        """Schedule an action for some hours from now.
+
+        Args:
+            hours: How many.
+            action: The function to call.
+            *args: Passed to it.
+            **kw: Passed to it.
+        """
         return self.at(span_of(hours=hours), action, *args, **kw)
 
     @in_turn
     def every(
         self, hours: float, action: Callable[..., object], *args: Any, **kw: Any
     ) -> Appointment:
-        """Call `action(*args, **kw)` on a period, starting one period from now, until cancelled."""
-        period = _period(hours)
-        due = self._time() + period
-        return self._agenda.add(due, partial(action, *args, **kw), period)
+        """Repeat an action until it is cancelled, starting one period from now.
 
-    # Results
+        Args:
+            hours: The period.
+            action: The function to call.
+            *args: Passed to it.
+            **kw: Passed to it.
+        """
+        period = period_of(hours)
+        return self._agenda.add(self._clock.time + period, partial(action, *args, **kw), period)
+
+    # Stepping
+
+    @in_turn
+    def step(self) -> Delivery | None:
+        """Deliver one message, or return None if nothing is left to do."""
+        with self.run.change(durable=False):
+            return self.run.step()
+
+    @in_turn
+    def settle(self) -> None:
+        """Deliver every waiting message."""
+        self._changes.settle()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Inside, `rate`, `advance` and the others only post their messages, for `step`."""
+        before, self.run.mode.stepping = self.run.mode.stepping, True
+        try:
+            yield
+        finally:
+            self.run.mode.stepping = before
+
+    @property
+    @in_turn
+    def pending(self) -> list[Message]:
+        """The messages that are waiting, next first."""
+        return self.system.platform.pending()
+
+    # Faults, and agents of your own
+
+    @in_turn
+    def suspend(self, name: str) -> None:
+        """Take something down. Its mail is lost, but ratings still count.
+
+        Args:
+            name: An agent, or a whole sub-domain.
+        """
+        self._changes.do("suspend", name=checks.suspendable(self.system, name))
+
+    @in_turn
+    def resume(self, name: str) -> None:
+        """Bring something back up.
+
+        Args:
+            name: As it was given to `suspend`.
+        """
+        suspended = self.system.platform.suspended
+        if name not in suspended:
+            raise unknown("suspended agent or sub-domain", name, suspended)
+        self._changes.do("resume", name=name)
+
+    @in_turn
+    def drop(self, **rule: Any) -> None:
+        """Drop messages from now on.
+
+        Args:
+            **rule: Which ones: a `sender`, `receiver` and `kind` (with wildcards), a
+                `probability`, and how many `times` it applies.
+        """
+        self._changes.do("fault", **checks.checked_fault(self.system, None, rule))
+
+    @in_turn
+    def delay(self, seconds: float, **rule: Any) -> None:
+        """Delay messages from now on.
+
+        Args:
+            seconds: By how long.
+            **rule: Which ones, as for `drop`.
+        """
+        if not isinstance(seconds, Real) or not 0 <= float(seconds) < _LONGEST_DELAY:
+            raise InputError(f"A delay cannot be {seconds} seconds.")
+        fault = checks.checked_fault(self.system, round(seconds * SECOND), rule)
+        self._changes.do("fault", **fault)
+
+    @in_turn
+    def mend(self) -> None:
+        """Stop dropping and delaying messages."""
+        self._changes.do("mend")
+
+    @in_turn
+    def drop_next(self) -> None:
+        """Drop the message that `step` would deliver."""
+        self.system.platform.check_exposed()
+        with self.paused():
+            self._changes.do("drop")
+
+    @in_turn
+    def alter_next(self, content: Content) -> None:
+        """Change the message that `step` would deliver.
+
+        Args:
+            content: What it is to say instead.
+        """
+        self.system.platform.check_exposed()
+        with self.paused():
+            self._changes.do("alter", content=pack(content))
+
+    @in_turn
+    def send(
+        self, receiver: str, content: Content, performative: str = INFORM, sender: str = "directory"
+    ) -> None:
+        """Inject a message.
+
+        Args:
+            receiver: An agent's name.
+            content: What to say.
+            performative: `inform`, `request` or `query`.
+            sender: The agent that gets any reply, which then shows in the log.
+        """
+        message = checks.checked_injection(self.system, receiver, content, performative, sender)
+        self._changes.do("inject", **message)
+
+    @in_turn
+    def add_agent(self, name: str, kind: type[Agent]) -> Any:
+        """Start an agent of your own, and return it.
+
+        Args:
+            name: Such as `guide`, in the main container, or `guide@hotel`, in a sub-domain's.
+            kind: A subclass of `Agent`.
+        """
+        plugins.add_agent(self._changes, name, kind)
+        return self.agent(name)
+
+    @in_turn
+    def replace_agent(self, name: str, kind: type[Agent]) -> None:
+        """Put an agent of your own in the place of a stock one.
+
+        Args:
+            name: One agent, such as `trust@hotel`, or a whole role, such as `trust`.
+            kind: A subclass of the stock agent's class.
+        """
+        plugins.replace_agent(self._changes, name, kind)
+
+    # A script's results
 
     @in_turn
     def track(self, *methods: str, every_hours: float | None = None) -> None:
-        """From now on, predict each rating with these methods before learning it.
+        """From now on, predict each rating before learning it. `series` gains error and coverage.
 
-        `series` gains their error and coverage, sampled at most once in `every_hours`.
+        Args:
+            *methods: The methods to predict with.
+            every_hours: The least time between two samples of `series`. By default 1.
         """
-        names = [self._method(method).name for method in methods]
+        names = [checks.chosen_method(self.system, method).name for method in methods]
         if every_hours:
-            self._series.period = _period(every_hours)
+            self._series.period = period_of(every_hours)
         for name in names:
             self._series.track(name)
 
-    def _before_rating(self, user: str, domain: str, item: str, rating: float, tags: str) -> None:
-        for method in self._series.methods:
-            guess = self.estimate(user, domain, item, method, tags)
-            row = Prediction(self.now, method, user, domain, item, rating, *guess)
-            self._series.predictions.append(row)
-
     @in_turn
     def measure(self, **measures: Callable[[], Any]) -> None:
-        """Add columns to `series`. Each is a function of no arguments."""
+        """Add columns to `series`.
+
+        Args:
+            **measures: For each column, a function of no arguments.
+        """
         self._series.add(**measures)
 
     @in_turn
@@ -273,13 +695,25 @@ class Simulation(Meddling):
     def chart(
         self, table: pd.DataFrame | pd.Series, title: str, y: str = "", bars: bool = False
     ) -> None:
-        """Add a panel to the run's chart: a line or bars for each column, against the index."""
-        self.panels.append(panel := Panel(pd.DataFrame(table), str(title), str(y), bars))
+        """Add a panel to the run's chart.
+
+        Args:
+            table: Each column is drawn against the index.
+            title: The panel's title.
+            y: The label of the vertical axis.
+            bars: Draw bars, not lines.
+        """
+        panel = Panel(pd.DataFrame(table), str(title), str(y), bars)
+        self.panels.append(panel)
         record = self._record()
         record.set_fact("charts", [*(record.fact("charts") or ()), panel.plain()])
 
     def say(self, *things: Any) -> None:
-        """Narrate: text, an answer, a DataFrame, or `messages(conversation=…)` as a diagram."""
+        """Narrate.
+
+        Args:
+            *things: Text, an answer, a DataFrame, or `messages(conversation=…)` for a diagram.
+        """
         for thing in things:
             self.narrator(thing)
 
@@ -290,11 +724,20 @@ class Simulation(Meddling):
 
     @in_turn
     def mark(self, text: str) -> None:
-        """Note a moment in the log and on the charts, as in `sim.mark("attack begins")`."""
-        self._do("note", durable=False, text=storable(str(text), "mark"))
+        """Note this moment in the log and on the charts.
+
+        Args:
+            text: Such as "attack begins".
+        """
+        self._changes.do("note", durable=False, text=storable(str(text), "mark"))
 
     def expect(self, holds: object, what: str) -> None:
-        """Stop the scenario, with exit status 1, unless something holds."""
+        """Stop the scenario, with exit status 1, unless something holds.
+
+        Args:
+            holds: The condition.
+            what: It in words, to follow "Expected that".
+        """
         if not holds:
             raise ExpectationFailed(f"Expected that {what}.")
         self.expectations.append(what)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import mesa
 
@@ -11,16 +11,29 @@ from ...common.clock import SECOND
 from ...common.errors import InputError
 from ...common.saving import pack, record, unpack
 from ...common.settings import Settings
-from .message import FAILURE, INFORM, QUERY, Content, Deadline, Delivery, Failure, Message, Tick
-
-if TYPE_CHECKING:
-    from .container import Container
+from .container import Container
+from .message import (
+    FAILURE,
+    INFORM,
+    QUERY,
+    Content,
+    Deadline,
+    Delivery,
+    Failure,
+    Message,
+    Origin,
+    Tick,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def handles(kind: type[Content]) -> Callable[[F], F]:
-    """Mark a method as the handler of one kind of content."""
+def handles(kind: type) -> Callable[[F], F]:
+    """Mark a method as the handler of one kind of content.
+
+    Args:
+        kind: A subclass of `Content`. The method is called with each such content that arrives.
+    """
 
     def mark(method: F) -> F:
         method.__dict__["handles"] = kind
@@ -29,57 +42,75 @@ def handles(kind: type[Content]) -> Callable[[F], F]:
     return mark
 
 
-def usual_periods(tickers: F) -> F:
+def only_for_work_undone(tickers: F) -> F:
     """Promise that a `tickers` method names only work left undone, at the settings' periods.
 
     The clock then need not ask it on every small move, and backs off if the work keeps failing.
     """
-    tickers.__dict__["usual"] = True
+    tickers.__dict__["only_for_work_undone"] = True
     return tickers
 
 
 @record
 @dataclass
 class Replies:
-    """The replies to one round of questions, as far as they have come."""
+    """The replies to one round of questions, as far as they have come.
+
+    Args:
+        serving: The message that the agent was handling when it asked.
+        origin: The cause, event and user of the questions, which a missed deadline inherits.
+        then: The name of the method that takes the replies.
+        silent: Who has not replied yet.
+        received: Each reply's content, by its sender.
+        missing: Who failed or missed the deadline, and why.
+    """
 
     serving: Delivery | None
-    """The message that the agent was handling when it asked."""
-    origin: tuple[int | None, int, str | None]
-    """The cause, event and user of the questions, which a missed deadline inherits."""
+    origin: Origin
     then: str
     silent: list[str]
     received: dict[str, Any] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
-    """Who failed or missed the deadline, and why."""
 
     @property
     def request(self) -> Any:
+        """The content that the agent was handling when it asked."""
         return self.serving and self.serving.message.content
 
 
 class Agent(mesa.Agent):
-    """Attributes that a subclass sets are its state, and are saved and restored with the run."""
+    """Subclass it, and start it with `add_agent`. It sees its container and its mail.
+
+    The attributes that a subclass sets are its state, and are saved and restored with the run.
+
+    Args:
+        container: The Mesa model that it lives in.
+        name: Its address.
+    """
+
+    __slots__ = ("_platform", "_serving", "container", "mailbox", "name")
+    """These are its wiring, and not state."""
 
     services: ClassVar[tuple[str, ...]] = ()
     """What the directory lists this agent under."""
     reliable: ClassVar[bool] = False
     """Part of the platform: out of the reach of suspension and faults."""
-    handlers: ClassVar[dict[type[Content], str]] = {}
+    handlers: ClassVar[dict[type, str]] = {}
+    _set_by_mesa: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         marked = {getattr(value, "handles", None): name for name, value in vars(cls).items()}
         cls.handlers = cls.handlers | {kind: name for kind, name in marked.items() if kind}
 
-    def __init__(self, container: "Container", name: str) -> None:
-        super().__init__(container)
-        self.name = name
-        self.container = container
-        self.platform = container.platform
+    def __init__(self, container: Container, name: str) -> None:
+        self.name, self.container, self._platform = name, container, container.services
         self.mailbox: deque[Message] = deque()
         self._serving: Delivery | None = None
-        self._fixed = len(vars(self)) + 1  # the attributes up to here are not state
+        own = set(vars(self))
+        super().__init__(container)
+        if not Agent._set_by_mesa:
+            Agent._set_by_mesa = frozenset(vars(self)) - own
         self.waiting: dict[int, Replies] = {}
         self.setup()
 
@@ -90,18 +121,59 @@ class Agent(mesa.Agent):
         """The names of the methods that have periodic work to do, with their periods in hours."""
         return {}
 
+    def hurry(self, least_change: float) -> list[str]:
+        """Those of its tickers that `refresh()` sets off at once.
+
+        Args:
+            least_change: The share of the ratings that must have changed for a fit.
+        """
+        return ["refresh"]
+
     @property
     def settings(self) -> Settings:
-        return self.platform.settings
+        """The world's settings."""
+        return self._platform.settings
+
+    @property
+    def now(self) -> int:
+        """The world's time, in milliseconds since 1970."""
+        return self._platform.now
+
+    @property
+    def conversation(self) -> int:
+        """The number of the conversation that it is taking part in."""
+        return self._platform.conversation
+
+    def find(self, service: str) -> list[str]:
+        """The names of the agents that the directory lists under a service.
+
+        Args:
+            service: Such as `trust` or `edges`.
+        """
+        return self._platform.find(service)
 
     def send(self, receiver: str, content: Content, performative: str = INFORM) -> None:
-        self.platform.post(performative, self.name, receiver, content)
+        """Post a message.
+
+        Args:
+            receiver: An agent's name.
+            content: What to say.
+            performative: `inform`, `request`, `query` or `failure`.
+        """
+        self._platform.post(performative, self.name, receiver, content)
 
     def reply(self, content: Content, performative: str = INFORM) -> None:
-        """Answer the message that is being served."""
+        """Answer the message that is being served.
+
+        Args:
+            content: What to say.
+            performative: `inform` or `failure`.
+        """
         asked = self._serving
-        receiver, seq = (asked.message.sender, asked.seq) if asked else ("directory", None)
-        self.platform.post(performative, self.name, receiver, content, seq)
+        if asked:
+            self._platform.post(performative, self.name, asked.message.sender, content, asked.seq)
+        else:
+            self._platform.post(performative, self.name, "directory", content)
 
     def ask(
         self,
@@ -110,58 +182,81 @@ class Agent(mesa.Agent):
         seconds: float | None = None,
         performative: str = QUERY,
     ) -> None:
-        """Send each agent its question, and call `then` when all have replied or time is up.
+        """Send each agent its question, and go on when all have replied or time is up.
 
-        `then` must be a method of this agent, so that a wait can be saved by its name.
+        Args:
+            questions: The content for each agent's name.
+            then: Takes the replies. It must be a method of this agent, so that a wait can be saved.
+            seconds: How long to wait. By default the setting `reply_seconds`.
+            performative: `query` or `request`.
         """
-        platform = self.platform
-        deadline = platform.now + round((seconds or self.settings.reply_seconds) * SECOND)
-        replies = Replies(self._serving, platform.origin_of_post, then.__name__, list(questions))
+        platform = self._platform
+        replies = Replies(self._serving, platform.origin, then.__name__, list(questions))
         if not questions:
             return then(replies)
         if platform.conversation in self.waiting:
             raise RuntimeError(f"{self.name} is already waiting in this conversation")
+        deadline = platform.now + round((seconds or self.settings.reply_seconds) * SECOND)
         for receiver, content in questions.items():
             platform.post(performative, self.name, receiver, content, None, deadline)
         self.waiting[platform.conversation] = replies
-        platform.deadlines[self.name, platform.conversation] = deadline
-        return None
+        return platform.set_deadline(self.name, platform.conversation, deadline)
 
     def step(self) -> None:
         """Take one message from the mailbox. The container calls this only if there is one."""
-        self.platform.deliver(self, self.mailbox.popleft())
+        self._platform.deliver(self, self.mailbox.popleft())
 
-    def expects(self, message: Message) -> bool:
+    def memory(self) -> dict[str, Any]:
+        """The agent's state, as it is."""
+        return {name: value for name, value in vars(self).items() if name not in self._set_by_mesa}
+
+    # The platform and the debugger call the rest.
+
+    def _expects(self, message: Message) -> bool:
         replies = self.waiting.get(message.conversation)
         return replies is not None and message.sender in replies.silent
 
     def hears(self, reply: Message) -> bool:
-        """Whether a reply is still of any use."""
+        """Whether a reply is still of any use.
+
+        Args:
+            reply: A message that answers one of this agent's.
+        """
         return (
             type(reply.content) in self.handlers
-            or self.expects(reply)
+            or self._expects(reply)
             or self.reliable
             or reply.performative == FAILURE
         )
 
     def handler(self, message: Message) -> Callable[..., Any] | None:
-        """The method that a message leads to; None if the message only adds to a wait."""
+        """The method that a message leads to, or None if it only adds to a wait.
+
+        Args:
+            message: One that is about to be delivered.
+        """
         content, replies = message.content, self.waiting.get(message.conversation)
         if isinstance(content, Tick):
             return getattr(self, content.behaviour)
         if replies and (isinstance(content, Deadline) or message.in_reply_to is not None):
-            last = isinstance(content, Deadline) or replies.silent == [message.sender]
-            return getattr(self, replies.then) if last else None
+            is_last = isinstance(content, Deadline) or replies.silent == [message.sender]
+            return getattr(self, replies.then) if is_last else None
         name = self.handlers.get(type(content))
         return getattr(self, name) if name else None
 
     def receive(self, delivery: Delivery) -> None:
+        """Handle one message.
+
+        Args:
+            delivery: The message, with its place in the log.
+        """
         message, self._serving = delivery.message, delivery
         content = message.content
-        if self.waiting and message.in_reply_to is not None and self.expects(message):
+        handler = self.handlers.get(type(content))
+        if self.waiting and message.in_reply_to is not None and self._expects(message):
             self._collect(message)
-        elif name := self.handlers.get(type(content)):
-            getattr(self, name)(content)
+        elif handler:
+            getattr(self, handler)(content)
         elif isinstance(content, Tick):
             getattr(self, content.behaviour)()
         elif isinstance(content, Deadline):
@@ -180,13 +275,14 @@ class Agent(mesa.Agent):
             self._go_on(reply.conversation)
 
     def _give_up(self, conversation: int) -> None:
-        if replies := self.waiting.get(conversation):
+        replies = self.waiting.get(conversation)
+        if replies:
             replies.missing |= dict.fromkeys(replies.silent, "no reply in time")
             self._go_on(conversation)
 
     def _go_on(self, conversation: int) -> None:
         replies = self.waiting.pop(conversation)
-        self.platform.deadlines.pop((self.name, conversation), None)
+        self._platform.set_deadline(self.name, conversation, None)
         self._serving = replies.serving
         getattr(self, replies.then)(replies)
 
@@ -194,20 +290,19 @@ class Agent(mesa.Agent):
         """Called before the agent acts on an outside event, when it is serving no message."""
         self._serving = None
 
-    def memory(self) -> dict[str, Any]:
-        """The agent's state, as it is."""
-        return dict(list(vars(self).items())[self._fixed :])
 
-    def state(self, seen: dict[int, Any] | None = None) -> Any:
-        try:
-            return pack(self.memory(), seen=seen)
-        except InputError:
-            for name, value in self.memory().items():
-                try:
-                    pack(value)
-                except InputError as error:
-                    raise InputError(f"{self.name} holds {name}. {error}") from None
-            raise
+def save_agent(agent: Agent, seen: dict[int, Any] | None = None) -> Any:
+    """An agent's state as JSON values and arrays, or an error that names what cannot be saved."""
+    try:
+        return pack(agent.memory(), seen=seen)
+    except InputError:
+        for name, value in agent.memory().items():
+            try:
+                pack(value)
+            except InputError as error:
+                raise InputError(f"{agent.name} holds {name}. {error}") from None
+        raise
 
-    def restore(self, state: Any, seen: dict[int, Any] | None = None) -> None:
-        vars(self).update(unpack(state, seen=seen))
+
+def restore_agent(agent: Agent, state: Any, seen: dict[int, Any] | None = None) -> None:
+    vars(agent).update(unpack(state, seen=seen))

@@ -1,32 +1,88 @@
-"""A JADE container as a Mesa model."""
+"""A JADE container as a Mesa model, and all that its agents can ask of the platform."""
 
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import mesa
+from mesa.agent import AgentSet
 from xxhash import xxh32_intdigest
 
+from ...common.settings import Settings
 from ...domains.world import Domain
+from .message import Content, Message, Origin
 
-if TYPE_CHECKING:
-    from .agent import Agent
-    from .runtime import Platform
+
+class Services(Protocol):
+    """The platform, as an agent sees it: mail, the clock, and the directory's listings."""
+
+    settings: Settings
+    methods: list[str]
+    now: int
+    conversation: int
+
+    @property
+    def origin(self) -> Origin: ...
+
+    def post(
+        self,
+        performative: str,
+        sender: str,
+        receiver: str,
+        content: Content,
+        in_reply_to: int | None = None,
+        reply_by: int | None = None,
+    ) -> None: ...
+
+    def notify(self, service: str, notice: Any) -> None: ...
+    def deliver(self, agent: Any, message: Message) -> None: ...
+    def tell_user(self, outcome: Content, /) -> None: ...
+    def find(self, service: str) -> list[str]: ...
+    def set_deadline(self, agent: str, conversation: int, deadline: int | None) -> None: ...
+    def enrol(self, agent: Any) -> None: ...
+    def strike_off(self, agent: Any) -> None: ...
+    def take_turn(self, container: "Container") -> None: ...
 
 
 class Container(mesa.Model):
-    """The agents of one sub-domain or, with no sub-domain, the main container."""
+    """The agents of one sub-domain or, with no sub-domain, the main container.
 
-    def __init__(self, platform: "Platform", name: str, domain: Domain | None) -> None:
-        super().__init__(rng=xxh32_intdigest(f"{platform.seed}/{name}".encode()))
-        self.platform, self.name, self.domain = platform, name, domain
-        self.ready: deque[Agent] = deque()
-        """One entry for each waiting message, so that idle agents cost nothing."""
-        self.shared: dict[str, Any] = {}
-        """Results that this container's agents share. It can always be computed again."""
+    Mesa's registry holds the agents: an agent is on the platform from when it registers until it
+    is removed. `agents`, `agents_by_type` and `with_mail` are AgentSets.
+    """
+
+    def __init__(self, services: Services, name: str, domain: Domain | None, seed: int) -> None:
+        super().__init__(rng=xxh32_intdigest(f"{seed}/{name}".encode()))
+        self.services, self.name, self.domain = services, name, domain
+        self.versions: dict[str, int] = {}
+        """The version of each sub-domain's ratings, as its repository last announced it."""
+        self.queue: deque[Any] = deque()
+        """The receiver of each waiting message, oldest first. Idle agents cost nothing."""
+        self._active = AgentSet([], random=self.random)
+
+    def register_agent(self, agent: Any) -> None:
+        super().register_agent(agent)
+        self.services.enrol(agent)
+
+    def deregister_agent(self, agent: Any) -> None:
+        super().deregister_agent(agent)
+        self.services.strike_off(agent)
+
+    @property
+    def with_mail(self) -> AgentSet:
+        """The agents that have mail, in the order in which they will be activated."""
+        return AgentSet(self.queue, random=self.random)
 
     def step(self) -> None:
-        """Activate the agent with the oldest mail."""
-        self.ready.popleft().step()
+        """Activate the agent with the oldest mail, if any has mail."""
+        if not self.queue:
+            return
+        self.services.take_turn(self)
+        agent = self.queue.popleft()
+        self._active.add(agent)
+        try:
+            self._active.do("step")
+        finally:
+            self._active.remove(agent)
 
     def dismantle(self) -> None:
         """Let go of everything, because Mesa 3.3 keeps each model alive for good."""

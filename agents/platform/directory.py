@@ -1,4 +1,4 @@
-"""JADE's AMS and DF: who is on the platform, and what they offer."""
+"""JADE's AMS, which knows who has joined and who has left, and the sender of ticks."""
 
 from typing import Any
 
@@ -35,16 +35,6 @@ class Directory(Agent):
     @handles(Deregister)
     def deregister(self, request: Deregister) -> None:
         self.away.add(request.user)
-
-    def find(self, service: str) -> list[str]:
-        """The names of the agents that offer a service."""
-        return list(self.platform.services.get(service, ()))
-
-    def versions(self) -> dict[str, int]:
-        """Each sub-domain, with a number that rises whenever its ratings change."""
-        return {
-            name: domain.ratings.version for name, domain in self.platform.world.domains.items()
-        }
 
 
 class Clock(Agent):

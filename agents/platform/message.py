@@ -10,6 +10,9 @@ from ...common.saving import record
 
 REQUEST, QUERY, INFORM, FAILURE = "request", "query", "inform", "failure"
 
+Origin = tuple[int | None, int, str | None]
+"""A message's cause, event and user."""
+
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Content:
@@ -19,11 +22,13 @@ class Content:
         record(dataclass(frozen=True, eq=False)(cls))
 
     def sentence(self, shown: dict[str, Any]) -> str:
-        """One line for the log. `shown` holds the fields as the log does, with users by name."""
-        text, mark = type(self).__name__, ":"
-        for name, value in shown.items():
-            text, mark = f"{text}{mark} {name} {value}", ","
-        return text
+        """One line for the log.
+
+        Args:
+            shown: The fields as the log holds them, with users by name.
+        """
+        fields = ", ".join([f"{name} {value}" for name, value in shown.items()])
+        return f"{type(self).__name__}: {fields}" if fields else type(self).__name__
 
 
 @record

@@ -24,6 +24,7 @@ from ...domains.explanation import Explanation
 from ...methods.paper.pair import PairExplanation
 from ...methods.registry import method_named
 from ...scenarios import Simulation
+from ...simulation.checks import checked_injection, checked_query
 from ...simulation.explaining import explain_next
 from ...simulation.vetting import vetted
 from ...storage import schema
@@ -247,7 +248,7 @@ class Debugger(Stepper):
             raise unknown("performative", performative, PERFORMATIVES)
         in_hand = self.message and self.message.content
         content = checked_content(content, in_hand, receiver, self.timeline)
-        data = self.sim.injection_event(receiver, content, performative, sender)
+        data = checked_injection(self.sim.system, receiver, content, performative, sender)
         self.timeline.branch("inject", data)
         return self.here(f"What if: {summary('inject', data)}")
 
@@ -263,7 +264,7 @@ class Debugger(Stepper):
             request = self.timeline.latest("Recommend")
             if request and request.conversation == self.message.conversation:
                 method = self.sim.method_in_hand()
-        data = self.sim.query_event(user, domain, n, method, context)
+        data = checked_query(self.sim.system, user, domain, n, method, None, context)
         if not self.sim.system.keeps(method_named(data["method"])):
             self.timeline.branch("use", {"method": data["method"]})
             self.timeline.goto(self.seq + 1)

@@ -5,21 +5,21 @@ from typing import Any
 
 import orjson
 
-from ...agents.platform.message import Content
 from ...agents.system import System
 from ...common.errors import InputError, unknown
 from ...common.ids import as_id
 from ...methods.method import Method
 from ...methods.registry import TDCDCARS
-from ...simulation.explaining import Explaining
+from ...simulation import checks
 from ...simulation.timeline import Timeline
+from ...simulation.view import WorldView
 from ...storage.arrays import well_formed
 from ...storage.repository import Repository
 
 Data = dict[str, Any]
 
 
-class Moment(Explaining):
+class Moment(WorldView):
     """The reading half of `Simulation`, for the moment at which a timeline stands.
 
     Each `…_event` checks a what-if as `Simulation` would, and returns the data of its event.
@@ -53,22 +53,12 @@ class Moment(Explaining):
         items, item = self.world.domain(domain).items, as_id(item, "item")
         if item not in items:
             raise unknown(f"{domain} item", item, items.ids)
-        value = None if rating is None else self._rating(rating)
-        cell = {"user": self._known(user), "domain": domain, "item": item}
+        value = None if rating is None else checks.checked_rating(self.system, rating)
+        cell = {"user": checks.known_user(self.system, user), "domain": domain, "item": item}
         return cell | {"rating": value, "tags": ""}
 
     def settings_event(self, changes: Mapping[str, Any]) -> Data:
         if "method" in changes:
             raise InputError("A query names its method. Try another with `ask USER DOMAIN METHOD`.")
-        values = self._changed(changes).model_dump()
+        values = checks.changed_settings(self.system, changes).model_dump()
         return {"changes": {name: values[name] for name in changes}}
-
-    def query_event(
-        self, user: object, domain: str, n: int, method: str | None, context: Mapping[str, Any]
-    ) -> Data:
-        return self._query(user, domain, n, method, None, context)
-
-    def injection_event(
-        self, receiver: str, content: Content, performative: str, sender: str
-    ) -> Data:
-        return self._injection(receiver, content, performative, sender)

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...agents.off_the_record import answering
 from ...agents.platform.message import FAILURE, INFORM, QUERY, REQUEST, Content, Message
 from ...common.addresses import domain_of
 from ...common.errors import InputError, unknown
 from ...common.ids import Names
 from ...methods.registry import method_named
 from ...methods.weights import Weights
-from ...simulation.views import Views
+from ...simulation.tables import direct_trust
+from ...simulation.view import WorldView
 
 PERFORMATIVES = (REQUEST, QUERY, INFORM, FAILURE)
 
@@ -116,7 +118,7 @@ class Watchpoint:
 
 
 def relation(
-    sim: Views, user: str, other: str, domain: str, method: str
+    sim: WorldView, user: str, other: str, domain: str, method: str
 ) -> tuple[float | None, bool]:
     """A user's trust in another, direct or propagated, and whether they distrust them."""
     if (
@@ -125,8 +127,8 @@ def relation(
         or domain not in sim.world.domains
     ):
         return None, False
-    scorer = sim.system.bulk(method_named(method)).scorer(user, domain)
-    evidence, them = scorer.hood.evidence, np.array([sim.world.users.find(other)], np.int32)
-    direct = scorer.method.raw_trust(evidence.overlap(sim.settings), sim.settings).of(them)
+    chosen, them = method_named(method), np.array([sim.world.users.find(other)], np.int32)
+    evidence = answering(sim.system, chosen, domain).scorer(user, domain).evidence
+    direct = direct_trust(sim.system, chosen, evidence).of(them)
     trust = float(np.fmax(direct, evidence.propagated_trust.of(them))[0])
     return None if np.isnan(trust) else round(trust, 9), bool(evidence.distrusts(them)[0])

@@ -1,7 +1,5 @@
 """A neighbourhood as each stage of a recommendation changes it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -10,8 +8,6 @@ from ...agents.overall_similarity import OverallSimilarityAgent
 from ...agents.platform.message import Failure
 from ...agents.system import System
 from ...methods.kernels.best import EPSILON
-from ...methods.method import Scorer
-from ...methods.registry import method_named
 from ...methods.weights import Weights
 
 
@@ -29,21 +25,18 @@ def stages(system: System, conversation: int) -> pd.DataFrame | None:
     replies, message = agent.waiting[conversation], platform.peek()
     if not isinstance(request := replies.request, Recommend):
         return None
-    if message and message.conversation == conversation and message.receiver == agent.name:
-        heard = (
-            {}
-            if isinstance(message.content, Failure) or platform.doomed
-            else {message.sender: message.content}
-        )
-        replies = replace(replies, received=replies.received | heard)
-    evidence = agent.evidence(replies)
-    scorer = Scorer(method_named(request.method), evidence, platform.settings)
+    received = dict(replies.received)
+    is_reply = message and (message.conversation, message.receiver) == (conversation, agent.name)
+    if message and is_reply and not (isinstance(message.content, Failure) or platform.drop_next):
+        received[message.sender] = message.content
+    scorer = agent.scorer(request, received)
+    evidence, final = scorer.evidence, scorer.neighbourhood.weight
 
     def positive(weight: np.ndarray) -> Weights:
         users = np.flatnonzero(weight > EPSILON).astype(np.int32)
         return Weights(users, weight[users])
 
-    removed = scorer.before_distrust.weight * (scorer.hood.weight <= EPSILON)
+    removed = scorer.before_distrust.weight * (final <= EPSILON)
     removed[evidence.user : evidence.user + 1] = 0
     remote = {f"remote {d}": w for d, w in evidence.similarities.items() if d != agent.domain.name}
     columns = {
@@ -53,7 +46,7 @@ def stages(system: System, conversation: int) -> pd.DataFrame | None:
         "trusted": evidence.direct_trust,
         "propagated": evidence.propagated_trust,
         "removed": positive(removed),
-        "final": positive(scorer.hood.weight),
+        "final": positive(final),
     }
     users = np.unique(np.concatenate([weights.users for weights in columns.values()]))
     names = pd.Index(system.world.users.named(users), name="user")
@@ -64,5 +57,5 @@ def stages(system: System, conversation: int) -> pd.DataFrame | None:
         .sort_values(["final", "removed", "user"], ascending=[False, False, True])
     )
     frame = frame.loc[order.index]
-    frame.attrs["waiting"] = [name for name in replies.silent if name not in replies.received]
+    frame.attrs["waiting"] = [name for name in replies.silent if name not in received]
     return frame

@@ -180,9 +180,12 @@ class Stepper:
                 high = int(min(timeline.recorded, until))
                 timeline.goto(self._candidate(self.seq + 1, high, first=1) or high)
             else:
-                revision, seq = self.sim.world.revision, self.seq
+                revision, seq = self.sim.system.platform.revision, self.seq
                 timeline.step()
-                stirred = revision != self.sim.world.revision or timeline.row(seq).kind == "Tick"
+                stirred = (
+                    revision != self.sim.system.platform.revision
+                    or timeline.row(seq).kind == "Tick"
+                )
                 for watch in watches:
                     if (stirred or watch.every_step) and (new := watch.look()) != watch.value:
                         change = f"{watch.value} → {new}"

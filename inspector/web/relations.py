@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from ...methods.bulk import Bulk
+from ...agents.off_the_record import answering
+from ...agents.system import System
 from ...methods.kernels.best import in_order
+from ...methods.method import Method
 from ...methods.weights import Weights
 
 _MOST = 1000
 """Of each relation. No web of trust is larger."""
 
 
-def relations(bulk: Bulk, user: str, domain: str) -> dict[str, Any]:
+def relations(system: System, method: Method, user: str, domain: str) -> dict[str, Any]:
     """For each relation, how many stand in it, and the strongest as [user, value, path]."""
-    evidence, names = bulk.scorer(user, domain).hood.evidence, bulk.world.users
+    agents = answering(system, method, domain)
+    evidence, names = agents.scorer(user, domain).evidence, system.world.users
 
     def listed(weights: Weights) -> dict[str, Any]:
         best = weights.where(in_order(weights.users, weights.values, names.rank)[:_MOST])
@@ -21,7 +24,7 @@ def relations(bulk: Bulk, user: str, domain: str) -> dict[str, Any]:
         return {"count": len(weights), "members": list(members)}
 
     found = {
-        "web": bulk.method.trusted(evidence.overlap(bulk.settings), bulk.settings)[1],
+        "web": agents.web(user, domain),
         "direct": evidence.direct_trust,
         "propagated": evidence.propagated_trust,
         "distrusted": evidence.direct_distrust,

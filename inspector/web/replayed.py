@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...agents.off_the_record import answering
 from ...agents.platform.message import Delivery
 from ...common.errors import InputError, unknown
 from ...methods.adaptive.suspects import FLAGGED
@@ -100,16 +101,16 @@ def compare(replay: Replay, conversation: int, method: str) -> dict[str, Any]:
     if request is None:
         raise InputError("The run was made with log=False, so the query's moment is not known.")
     system = replay.goto(request.seq).system
-    bulk, asked = system.bulk(method_named(method)), {"user": answer.user, "domain": answer.domain}
-    top = bulk.top(pd.DataFrame([asked]), min(answer.n, _LONGEST_LIST), lambda _: answer.context)
+    other = answering(system, method_named(method), answer.domain)
+    asked = {"user": answer.user, "domain": answer.domain}
+    top = other.top(pd.DataFrame([asked]), min(answer.n, _LONGEST_LIST), lambda _: answer.context)
     items = [pick.item for pick in answer]
-    predictions = bulk.predict(pd.DataFrame(asked | {"item": items}))[0] if items else ()
+    predictions = other.predict(pd.DataFrame(asked | {"item": items}))[0] if items else ()
     domain = system.world.domain(answer.domain)
     top["name"] = [domain.place(domain.items.find(item)).name for item in top["item"]]
     return {
         "items": top[["item", "name", "prediction", "covered"]].to_dict("records"),
         "predictions": dict(zip(items, map(float, predictions), strict=True)),
-        "replaced": system.replaced,
     }
 
 
@@ -175,7 +176,7 @@ def trust(
         "method": chosen.name,
         "domains": sorted({*rated, domain}),
     }
-    return about | relations(moment.system.bulk(chosen), user, domain)
+    return about | relations(moment.system, chosen, user, domain)
 
 
 def _with_webs(method: str) -> str:

@@ -12,9 +12,10 @@ import numpy as np
 from ...common.settings import Settings
 from ...domains.world import Domain, World
 from ..kernels.best import EPSILON
-from ..method import Scorer
+from ..method import Method
 from ..neighbourhood import weigh
 from ..overlap import AGREEMENT, CPCC, CROSS, MINE, THEIRS, Overlap, agreement
+from ..scoring import Scorer
 from ..weights import Weights
 from . import tdr
 from .distrust import cpcc, direct_distrust
@@ -88,17 +89,20 @@ class _Shared:
 class _Pair:
     """Two users as a scorer has them. Each `…_lines` tells of one stage of its method."""
 
-    def __init__(self, world: World, scorer: Scorer, other: str, equations: bool) -> None:
+    def __init__(
+        self, world: World, method: Method, scorer: Scorer, other: str, equations: bool
+    ) -> None:
         self.world, self.equations = world, equations
-        self.method, self.settings, self.hood = scorer.method, scorer.settings, scorer.hood
-        self.evidence = evidence = scorer.hood.evidence
+        self.method, self.settings = method, scorer.settings
+        self.neighbourhood = scorer.neighbourhood
+        self.evidence = evidence = scorer.evidence
         self.user, self.other = world.users.ids[evidence.user], other
         self.them = np.array([world.users.find(other)], np.int32)
         self.here = self.shared(evidence.domain.name)
-        self.raw_trust = self.value_in(self.method.raw_trust(self.here.overlap, self.settings))
+        self.raw_trust = self.value_in(method.relations.raw_trust(self.here.overlap, self.settings))
         self.trusted = self.value_in(evidence.direct_trust)
         self.propagated = self.value_in(evidence.propagated_trust)
-        self.weight = self.entry_in(self.hood.weight)
+        self.weight = self.entry_in(self.neighbourhood.weight)
         self.similarities = {
             name: self.value_in(evidence.similarities[name])
             for name in world.domains
@@ -242,7 +246,11 @@ class _Pair:
             yield f"Eq. 9: {products} = {here.sums[CPCC]:g}"
             yield f"    CPCC = {_figure(self.cpcc())}: {verdict}"
         elif distrusted:
-            yield "Distrusted directly" if self.method.distrust else f"Distrusted: {self.hood.foe}"
+            yield (
+                "Distrusted directly"
+                if self.method.distrust
+                else f"Distrusted: {self.neighbourhood.foe}"
+            )
         if friends := self.path_in(self.evidence.propagated_distrust):
             yield f"Distrusted as a foe of {' → '.join(friends)}, whom {self.user} trusts"
         if self.value_in(self.evidence.stated_distrust) is not None:
@@ -275,12 +283,14 @@ class _Pair:
         return values
 
 
-def explain_pair(world: World, scorer: Scorer, other: str, equations: bool) -> PairExplanation:
+def explain_pair(
+    world: World, method: Method, scorer: Scorer, other: str, equations: bool
+) -> PairExplanation:
     """Each stage's part in the weight that the scorer's user gives to another.
 
     Without `equations` only the values show, for agents that may not follow the method's stages.
     """
-    pair = _Pair(world, scorer, other, equations)
+    pair = _Pair(world, method, scorer, other, equations)
     lines = [
         *pair.opening_lines(),
         *pair.similarity_lines(),
@@ -289,5 +299,4 @@ def explain_pair(world: World, scorer: Scorer, other: str, equations: bool) -> P
         *pair.distrust_lines(),
         *pair.weight_lines(),
     ]
-    domain, method = scorer.domain.name, scorer.method.name
-    return PairExplanation(pair.user, other, domain, method, pair.values(), lines)
+    return PairExplanation(pair.user, other, scorer.domain.name, method.name, pair.values(), lines)

@@ -118,7 +118,11 @@ def _convert_snapshots(settings: Stored) -> None:
             needed |= _arrays_in(text)
             continue
         state["settings"] |= settings
-        state["platform"]["parts"].append(["attempts", {"$": "dict", "parts": []}])
+        renamed = {"origin": "start", "doomed": "drop_next"}
+        parts = [[renamed.get(name, name), value] for name, value in state["platform"]["parts"]]
+        parts.append(["attempts", {"$": "dict", "parts": []}])
+        parts.append(["revision", state["world"].pop("revision")])
+        state["platform"]["parts"] = parts
         arrays = _arrays_in(text := _json(state))
         needed |= arrays
         change = "UPDATE snapshots SET state = :state, arrays = :arrays WHERE id = :id"
@@ -159,13 +163,19 @@ def upgrade() -> None:
     for name in ("start", "settings"):
         _sql("UPDATE facts SET value = :v WHERE name = :name", v=json.dumps(facts[name]), name=name)
     _sql("DELETE FROM facts WHERE name IN ('closed', 'latest rating')")
+    # It is not `quiet`, so that it falls just after the last recorded message, whatever is unsent.
     _sql(
         """
         INSERT INTO events
         SELECT coalesce(max(id), 0) + 1,
-            (SELECT coalesce(max(seq), 0) FROM messages),
+            max(
+                coalesce(max(after), 0),
+                (SELECT coalesce(max(seq), 0) FROM messages),
+                (SELECT coalesce(max(seq), 0) FROM recommendations),
+                (SELECT coalesce(max(seq), 0) FROM snapshots)
+            ),
             max(coalesce(max(time), :start), (SELECT coalesce(max(time), :start) FROM messages)),
-            1, 'settings', :data, :summary
+            0, 'settings', :data, :summary
         FROM events
         """,
         start=facts["start"]["time"],

@@ -19,8 +19,7 @@ export function methods(page, list) {
         h("li", { class: item === chosen.item && "chosen" },
           h("span", { class: ranks.has(item) ? "rank" : "rank absent" }, ranks.get(item) ?? "–"),
           h("span", { title: name || item }, name || item), h("b", null, fixed(prediction))))),
-      note(`${chosen.name || chosen.item}: `, h("b", null, fixed(found.predictions[chosen.item]))),
-      found.replaced.length > 0 && note(`With the stock agents, not your ${found.replaced.join(", ")}.`));
+      note(`${chosen.name || chosen.item}: `, h("b", null, fixed(found.predictions[chosen.item]))));
     redraws.push(draw);
     return draw();
   }

@@ -1,0 +1,311 @@
+"""The steps of a recommendation and of a refresh: which agent takes each, from what, giving what.
+
+The two tables at the end are the only place where that is said. The agents take the steps by
+message, and bulk scoring takes them in a loop. A result that a step `needs` reaches it as a keyword
+argument. If it does not come, because the method has no such step or a reply was lost, the
+argument keeps its default.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..common.errors import InputError
+from ..common.settings import Settings
+from ..domains.sparse import Graph, Packed
+from ..domains.world import Domain
+from .fitted import fit_and_keep, model_of
+from .graphs import Graphs
+from .method import Method
+from .neighbourhood import Evidence
+from .overlap import Overlap
+from .paper.similarity import domain_correlation, item_centred
+from .paper.trust import inter_domain_trust
+from .relations import checked_weights, is_users_own
+from .training import Screening, TrainingSet
+from .weights import NOBODY, Weights
+
+NO_GRAPH = Graph.empty()
+NO_SCREENING = Screening()
+
+
+class Kept(NamedTuple):
+    """One method's results in one sub-domain, as of the last refresh."""
+
+    correlations: Mapping[str, float | None] = {}
+    webs: Graph = NO_GRAPH
+    foes: Graph = NO_GRAPH
+    reputation: Weights = NOBODY
+    screening: Screening = NO_SCREENING
+    model: Any = None
+
+
+@dataclass(slots=True)
+class Task:
+    """All that a step of a refresh may look at."""
+
+    method: Method
+    domain: Domain
+    settings: Settings
+
+
+@dataclass(slots=True)
+class Query(Task):
+    """All that a step of a recommendation may look at."""
+
+    user: int
+    kept: Kept
+    _overlap: Overlap | None = field(default=None, init=False)
+    _similar: Weights | None = field(default=None, init=False)
+
+    @property
+    def overlap(self) -> Overlap:
+        """One pass over the user's co-raters serves similarity, trust and distrust."""
+        if self._overlap is None:
+            self._overlap = self.domain.derived(_overlap, self.user, self.settings, self.method)
+        return self._overlap
+
+    @property
+    def similar(self) -> Weights:
+        if self._similar is None:
+            self._similar = self.method.relations.similar(self.overlap, self.settings)
+        return self._similar
+
+
+def _overlap(domain: Domain, user: int, settings: Settings, method: Method) -> Overlap:
+    """Each method gets a pass of its own, in case a stage writes to it."""
+    return Overlap(domain, user, settings.scale)
+
+
+# A recommendation
+
+
+class Similarity(NamedTuple):
+    similarity: Weights
+    items: np.ndarray
+    ratings: np.ndarray
+    """The user's own in that sub-domain, for the base mean or a fitted model."""
+
+
+class DomainWeighting(NamedTuple):
+    weights: dict[str, float]
+    model: Any
+
+
+class Trust(NamedTuple):
+    direct: Weights = NOBODY
+    propagated: Weights = NOBODY
+    reputation: Weights = NOBODY
+
+
+class Distrust(NamedTuple):
+    direct: Weights = NOBODY
+    propagated: Weights = NOBODY
+
+
+def compare_here(query: Query) -> Similarity:
+    return Similarity(query.similar, *query.domain.ratings.of(query.user))
+
+
+def compare_for_another(query: Query) -> Similarity:
+    """Without weights for the sub-domains, only the user's ratings are of use elsewhere."""
+    similar = query.similar if query.method.relations.domain_weight else NOBODY
+    return Similarity(similar, *query.domain.ratings.of(query.user))
+
+
+def weigh_domains(query: Query) -> DomainWeighting:
+    weigh = query.method.relations.domain_weight
+    weights = weigh(query.kept.correlations, query.domain.name) if weigh else {}
+    return DomainWeighting(weights, query.kept.model)
+
+
+def trust_directly(query: Query) -> tuple[Weights, Weights]:
+    """Everyone who is trusted, and the web of trust among them."""
+    return query.method.relations.trusted(query.overlap, query.settings)
+
+
+def distrust_directly(query: Query) -> Weights:
+    if query.method.relations.distrust:
+        return query.method.relations.distrusted(query.overlap, query.settings)
+    return query.kept.screening.flagged
+
+
+def share_web(query: Query, direct_trust: tuple[Weights, Weights]) -> Weights:
+    return direct_trust[1]
+
+
+def bar(query: Query, direct_distrust: Weights) -> Weights:
+    """No path of trust may pass through someone who is distrusted directly."""
+    return direct_distrust
+
+
+def propagate_trust(
+    query: Query, direct_trust: tuple[Weights, Weights], barred: Weights = NOBODY
+) -> Trust:
+    trusted, web = direct_trust
+    relations, kept = query.method.relations, query.kept
+    further = relations.trusted_through(query.overlap, web, kept.webs, barred, query.settings)
+    return Trust(trusted, further, kept.reputation)
+
+
+def propagate_distrust(query: Query, direct_distrust: Weights, web: Weights = NOBODY) -> Distrust:
+    relations, foes = query.method.relations, query.kept.foes
+    further = relations.distrusted_through(
+        query.overlap, web, foes, direct_distrust, query.settings
+    )
+    return Distrust(direct_distrust, further)
+
+
+def gather(
+    query: Query,
+    similarity: Similarity | None = None,
+    remote_similarity: Mapping[str, Similarity] | None = None,
+    domain_weighting: DomainWeighting | None = None,
+    trust: Trust | None = None,
+    distrust: Distrust | None = None,
+) -> Evidence:
+    domain, evidence = query.domain, Evidence(query.domain, query.user)
+    compared = {domain.name: similarity} if similarity else {}
+    for name, found in (compared | dict(remote_similarity or {})).items():
+        evidence.similarities[name] = found.similarity
+        evidence.rated[name] = found.items, found.ratings
+    if domain_weighting:
+        evidence.domain_weights = domain_weighting.weights
+        evidence.model = model_of(domain_weighting.model, query.method.periodic.fit, domain.users)
+    if trust:
+        evidence.direct_trust, evidence.propagated_trust, evidence.reputation = trust
+    if distrust:
+        evidence.direct_distrust, evidence.propagated_distrust = distrust
+    return evidence
+
+
+# A refresh. What a step needs comes from every sub-domain, as a dict by name.
+
+
+def centre(task: Task) -> Packed:
+    return task.domain.derived(_centred)
+
+
+def _centred(domain: Domain) -> Packed:
+    return item_centred(domain.ratings)
+
+
+def correlate(task: Task, centred: Mapping[str, Packed | None]) -> dict[str, float | None]:
+    """A sub-domain's own ratings are at hand, so None may stand for them."""
+    own, ratings = task.domain.name, task.domain.ratings
+    return {
+        name: domain_correlation(ratings, None if name == own else theirs)
+        for name, theirs in centred.items()
+    }
+
+
+def _graphs(domain: Domain, method: Method, settings: Settings) -> Graphs:
+    refresh = method.periodic.refresh
+    assert refresh
+    graphs = refresh(method, domain, settings)
+    if not isinstance(graphs, Graphs):
+        raise InputError(f"The refresh stage must return Graphs, not {type(graphs).__name__}.")
+    if is_users_own(refresh):
+        checked_weights("refresh", graphs.received, domain)
+    return graphs
+
+
+def compare_everyone(task: Task) -> Graphs:
+    """One pass over all users gives their webs, their foes and the trust that they receive."""
+    method = task.method
+    return task.domain.derived(_graphs, method, task.settings, slot=method.periodic.kept_as)
+
+
+def merge_reputation(task: Task, received: Mapping[str, Weights]) -> Weights:
+    """Eq. 7 over every sub-domain's O_d(u), or over the target's alone."""
+    counted = sorted(received) if task.method.relations.cross_domain else [task.domain.name]
+    return inter_domain_trust(received.get(name, NOBODY) for name in counted)
+
+
+def screen(task: Task) -> Screening:
+    stage = task.method.periodic.screen
+    assert stage
+    found = stage(task.domain, task.settings.scale)
+    if not isinstance(found, Screening):
+        raise InputError(f"The screen stage must return a Screening, not {found!r}.")
+    if is_users_own(stage):
+        return Screening(checked_weights("screen", found.flagged, task.domain), found.reasons)
+    return found
+
+
+def fit(
+    task: Task,
+    training: Mapping[str, TrainingSet],
+    screening: Mapping[str, Screening] | None = None,
+) -> Any:
+    stage = task.method.periodic.fit
+    assert stage
+    flagged = {name: screening[name].flagged if screening else NOBODY for name in training}
+    return fit_and_keep(stage, training, flagged, task.domain.users, task.settings)
+
+
+# The declaration
+
+
+class Step(NamedTuple):
+    gives: str
+    agent: str
+    """The role of the agent that takes it. `remote` stands in every sub-domain but the target."""
+    run: Callable[..., Any]
+    needs: tuple[str, ...]
+    when: Callable[[Method], object]
+    """Whether a method has this step."""
+
+
+def _trusts(method: Method) -> object:
+    return method.trust or method.refresh
+
+
+def _distrusts(method: Method) -> object:
+    return method.distrust or method.screen
+
+
+_GATHERED = "similarity", "remote_similarity", "domain_weighting", "trust", "distrust"
+
+# fmt: off
+RECOMMENDATION = (
+    Step("similarity", "local", compare_here, (), lambda m: m.similarity),
+    Step("remote_similarity", "remote", compare_for_another, (), lambda m: m.cross_domain),
+    Step("domain_weighting", "correlation", weigh_domains, (), lambda m: m.domain_weight or m.fit),
+    Step("direct_trust", "trust", trust_directly, (), lambda m: _trusts(m) or m.propagation),
+    Step("direct_distrust", "distrust", distrust_directly, (), _distrusts),
+    Step("web", "trust", share_web, ("direct_trust",), lambda m: _distrusts(m) and m.propagation),
+    Step("barred", "distrust", bar, ("direct_distrust",), lambda m: m.distrust and m.propagation),
+    Step("trust", "trust", propagate_trust, ("direct_trust", "barred"), _trusts),
+    Step("distrust", "distrust", propagate_distrust, ("direct_distrust", "web"), _distrusts),
+    Step("evidence", "overall", gather, _GATHERED, lambda m: True),
+)
+
+REFRESH = (
+    Step("centred", "remote", centre, (), lambda m: m.domain_weight),
+    Step("correlations", "correlation", correlate, ("centred",), lambda m: m.domain_weight),
+    Step("webs", "trust", lambda t: compare_everyone(t).webs, (), lambda m: m.refresh),
+    Step("received", "trust", lambda t: compare_everyone(t).received, (), lambda m: m.refresh),
+    Step("reputation", "trust", merge_reputation, ("received",), lambda m: m.refresh),
+    Step("foes", "distrust", lambda t: compare_everyone(t).foes, (), lambda m: m.refresh),
+    Step("screening", "distrust", screen, (), lambda m: m.screen),
+    Step("training", "remote", lambda t: TrainingSet.of(t.domain), (), lambda m: m.fit),
+    Step("model", "correlation", fit, ("training", "screening"), lambda m: m.fit),
+)
+# fmt: on
+
+STEPS = {step.gives: step for step in (*RECOMMENDATION, *REFRESH)}
+
+
+@lru_cache(maxsize=256)
+def steps_of(method: Method) -> dict[str, Step]:
+    """The steps that a method has, in order, each needing only those of its needs that exist."""
+    present = [step for step in STEPS.values() if step.when(method)]
+    names = {step.gives for step in present}
+    return {
+        step.gives: step._replace(needs=tuple(need for need in step.needs if need in names))
+        for step in present
+    }

@@ -1,0 +1,121 @@
+"""Change a world: what users do is checked, and then recorded as events."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from ..common.errors import InputError, unknown
+from ..common.ids import as_id
+from ..domains.context import Context
+from .checks import changed_settings, check_domains, has_ratings_in_the_mail, known_user
+from .clock import WorldClock
+
+
+class Changes:
+    """Each method is all or nothing. Its caller holds the run's lock."""
+
+    def __init__(self, clock: WorldClock) -> None:
+        self.clock, self.run = clock, clock.run
+
+    def do(self, kind: str, /, durable: bool = True, **data: Any) -> None:
+        """Let an event happen now, and deliver its messages unless the user is stepping."""
+        run = self.run
+        with run.change(durable):
+            self.clock.follow()
+            run.happen(kind, data)
+            if not run.mode.stepping:
+                run.settle()
+
+    def settle(self) -> None:
+        with self.run.change(durable=False):
+            self.run.settle()
+
+    def keep_up(self) -> None:
+        """Take in what a writer has added to the file, and what time has brought."""
+        if self.run.keep_up():
+            self.configure(self.run.overrides)
+        self.clock.follow_by_the_minute()
+
+    def refuse_read_only(self) -> None:
+        if not self.run.recording:
+            raise InputError(f"{self.run.repository.database.path} was opened read-only.")
+
+    def present_user(self, user: object) -> str:
+        system = self.run.system
+        name = known_user(system, user)
+        if not (system.is_present(name) or self.run.mode.stepping):  # a join may be in the mail
+            raise InputError(f"{name} has left, and has to join again.")
+        return name
+
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        system = self.run.system
+        old = system.platform.settings.model_dump()
+        new = changed_settings(system, changes).model_dump()
+        differing = {name: value for name, value in new.items() if value != old[name]}
+        if differing:
+            self.do("settings", changes=differing)
+        if not self.run.recording:
+            self.run.overrides |= changes
+
+    def add_domain(self, domain: str) -> None:
+        self.refuse_read_only()
+        name = as_id(domain, "sub-domain")
+        check_domains(self.run.system.world, [name])
+        self.do("domain", domain=name)
+
+    def join(self, user: object, context: dict[str, Any]) -> None:
+        self.refuse_read_only()
+        name = as_id(user, "user")
+        standing = Context.checked(**self.run.system.context_of(name).given() | context)
+        self.do("join", user=name, context=standing.given())
+
+    def check_rateable(self, domain: str, item: str) -> None:
+        """A new sub-domain or item is welcome, unless it looks like a slip."""
+        world = self.run.system.world
+        found = world.domains.get(domain)
+        if found is None:
+            world.refuse_misspelt(domain, "Import its items first, if it is new.")
+            check_domains(world, [domain])
+        elif found.catalogue.places and item not in found.items:
+            advice = "A new one has to be in the catalogue first."
+            raise unknown(f"{domain} item", item, found.items.ids, advice)
+
+    def store(self, user: str, domain: str, item: str, rating: float | None, tags: str) -> None:
+        self.refuse_read_only()
+        self.do("rate", user=user, domain=domain, item=item, rating=rating, tags=tags)
+
+    def retract(self, user: object, domain: str, item: object) -> None:
+        name, found = self.present_user(user), self.run.system.world.domain(domain)
+        item = as_id(item, "item")
+        if found.rating(name, item) is None:
+            raise InputError(f"{name} has no rating of {item!r} in {domain}.")
+        self.store(name, found.name, item, None, "")
+
+    def state_trust(self, user: object, other: object, weight: float) -> None:
+        self.refuse_read_only()
+        user, other = self.present_user(user), known_user(self.run.system, other)
+        if user == other or not isinstance(weight, Real) or not -1 <= float(weight) <= 1:
+            raise InputError("A statement is about another user, with a weight from -1 to 1.")
+        self.do("state", user=user, other=other, weight=float(weight))
+
+    def leave(self, user: object, forget: bool) -> None:
+        self.refuse_read_only()
+        name = known_user(self.run.system, user)
+        if not forget:
+            self.do("leave", user=name)
+            return
+        with self.run.change():
+            self._take_all_back(name)
+            self.do("leave", user=name, forget=True)
+            self.do("refresh", least_change=0)
+
+    def _take_all_back(self, user: str) -> None:
+        if has_ratings_in_the_mail(self.run.system):
+            self.settle()
+        world = self.run.system.world
+        number = world.users.find(user)
+        for domain in world.domains.values():
+            for item in domain.items.named(domain.ratings.of(number)[0]):
+                self.store(user, domain.name, item, None, "")
+        for other in world.users.named(world.stated.by_user.row(number)[0]):
+            self.do("state", user=user, other=other, weight=0.0)

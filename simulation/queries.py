@@ -1,0 +1,76 @@
+"""Put queries to the agents, once the periodic work of their method has been done."""
+
+from typing import Any
+
+from ..agents.off_the_record import answering, recommended
+from ..common.errors import InputError
+from ..common.ids import as_id
+from ..domains.answer import Answer
+from ..methods.method import Method
+from ..methods.registry import method_named
+from ..storage.explained import saved_list
+from .changes import Changes
+from .plugins import source_hash
+
+
+class Queries:
+    """Its caller holds the run's lock."""
+
+    def __init__(self, changes: Changes) -> None:
+        self._changes, self._run = changes, changes.run
+        self._refreshed: dict[str, Method] = {}
+        """The user's own methods whose periodic results are known to come from their code."""
+
+    def post(self, query: dict[str, Any], settle: bool) -> int:
+        """Start a conversation, and return its number."""
+        run = self._run
+        # One change, or a method that hangs until Ctrl-C would hang every later opening too.
+        with run.change(durable=False):
+            if run.system.platform.is_idle:
+                self._changes.clock.follow()
+            self._prepare(method_named(query["method"]))
+            run.happen("query", query)
+            conversation = run.system.platform.conversations
+            if settle:
+                run.settle()
+        return conversation
+
+    def answer(self, conversation: int) -> Answer:
+        run = self._run
+        if conversation not in run.outcomes or not run.system.platform.is_idle:
+            self._changes.settle()
+        outcome = run.outcomes.pop(conversation, None)
+        if outcome is not None:
+            return recommended(outcome, conversation).answer
+        if not run.recording:  # the writer may have given that number to another query
+            raise InputError("A reader keeps no lists. Ask again, or use `saved` for the file's.")
+        run.commit()
+        return saved_list(run.repository, conversation).answer
+
+    def estimate(
+        self, user: object, domain: str, item: object, method: Method, tags: str
+    ) -> tuple[float, bool]:
+        user, domain, item = as_id(user, "user"), as_id(domain, "sub-domain"), as_id(item, "item")
+        run = self._run
+        run.system.world.refuse_misspelt(domain)
+        with run.change(durable=False):
+            self._prepare(method)
+        return answering(run.system, method, domain).estimate(user, domain, item, tags)
+
+    def _prepare(self, method: Method) -> None:
+        """Have a method's periodic work done, and done again if it failed or its code changed."""
+        system = self._run.system
+        kept = system.keeps(method)
+        if kept and (self._refreshed.get(method.name) is method or not method.is_users_own):
+            return
+        source = source_hash(*method.stages.values())
+        failed = kept and system.lacks(method, system.world.domains)
+        if not kept or failed or self._was_other_code(method.name, source):
+            self._run.happen("use", {"method": method.name, "source": source})
+            self._run.settle()
+        self._refreshed[method.name] = method
+
+    def _was_other_code(self, method: str, source: str) -> bool:
+        uses = [event.data for event in self._run.repository.events(kinds=["use"])]
+        sources = [use.get("source") for use in uses if use["method"] == method]
+        return method in self._refreshed or sources[-1:] not in ([], [source])
