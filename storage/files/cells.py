@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -99,11 +100,10 @@ def texts(table: Table, column: str, tidy: Callable[[str], str] = str) -> pd.Cat
 def number(cell: Any) -> float:
     """A number with a decimal point or comma, and no thousands."""
     text = normalize("NFKC", str(cell)).strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
-    try:
-        if "_" not in text and math.isfinite(value := float(text)):
+    with suppress(ValueError):
+        value = float(text)
+        if "_" not in text and math.isfinite(value):
             return value
-    except ValueError:
-        pass
     raise ValueError("is not a number" if text else "is empty")
 
 
@@ -118,7 +118,9 @@ def money(table: Table, cell: Any) -> float:
             raise ValueError("could have decimals or thousands; name the mark with --decimal")
         decimal = "."
     if decimal is None and marks:
-        decimal = marks[-1] if marks.count(marks[-1]) == 1 else ",."[marks[-1] == ","]
+        decimal = marks[-1]
+        if marks.count(decimal) > 1:  # then it parts the thousands
+            decimal = "." if decimal == "," else ","
     whole, _, fraction = text.partition(decimal or ".")
     if re.search("[.,]", whole) and not re.fullmatch(r"\d{1,3}([.,]\d{2,3})*[.,]\d{3}", whole):
         raise ValueError("is not a number")

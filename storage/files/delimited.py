@@ -28,7 +28,7 @@ def read_delimited(lines: Iterator[str], request: Request) -> Table:
     (at, separator), header = (_named if request.options.columns else _header)(top, request)
     skip = 0 if request.options.columns else at + _first_row(top[at:], separator)[0]
     found = request.match(header)
-    columns = [_Column(of_times=[place] == found.get("time")) for place in range(len(header))]
+    columns = [_Times() if [at] == found.get("time") else _Column() for at in range(len(header))]
     rows = _rows(chain(top[skip:], lines), separator, overpass="@id" in header)
     starts = _fill(columns, rows, request.name, skip)
     cells = [column.cells() for column in columns]
@@ -104,28 +104,40 @@ def _named(top: list[str], request: Request) -> tuple[tuple[int, str], list[str]
 
 
 class _Column:
-    """Keeps each distinct cell once. Unix times seldom repeat, so they are kept as numbers."""
+    """Keeps each distinct cell once."""
 
-    def __init__(self, of_times: bool) -> None:
-        self._all_numbers, self._numbers, self._codes = of_times, array("q"), array("i")
+    def __init__(self) -> None:
+        self._codes = array("i")
         self._code_of = defaultdict[str, int](count().__next__)
 
     def extend(self, cells: Sequence[str]) -> None:
-        if self._all_numbers and all(map(_WHOLE.fullmatch, cells)):
-            return self._numbers.fromlist(list(map(int, cells)))
-        if self._all_numbers:
-            self._all_numbers, cells = False, [*map(str, self._numbers), *cells]
-        return self._codes.fromlist(list(map(self._code_of.__getitem__, cells)))
+        self._codes.fromlist(list(map(self._code_of.__getitem__, cells)))
 
     def cells(self) -> Any:
-        if self._all_numbers:
-            return np.asarray(self._numbers)
         distinct = pd.Index(list(self._code_of), dtype=object)
         self._code_of.clear()
         return pd.Categorical.from_codes(np.asarray(self._codes), distinct)
 
 
-def _fill(columns: list[_Column], rows: Iterator, name: str, skip: int) -> np.ndarray:
+class _Times:
+    """Times seldom repeat, so each is kept: as a number, while all are Unix times."""
+
+    def __init__(self) -> None:
+        self._numbers, self._texts = array("q"), list[str]()
+
+    def extend(self, cells: Sequence[str]) -> None:
+        if not self._texts and all(map(_WHOLE.fullmatch, cells)):
+            self._numbers.fromlist(list(map(int, cells)))
+        else:
+            self._texts += cells
+
+    def cells(self) -> Any:
+        if not self._texts:
+            return np.asarray(self._numbers)
+        return pd.Index([*map(str, self._numbers), *self._texts], dtype=object)
+
+
+def _fill(columns: list[_Column | _Times], rows: Iterator, name: str, skip: int) -> np.ndarray:
     """Add the rows to the columns, and return the line on which each row starts."""
     width, ends = len(columns), array("i", [0])
     while True:

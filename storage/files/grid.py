@@ -68,7 +68,8 @@ class Request(NamedTuple):
         for name, groups in {**self.layout.required, **self.layout.optional}.items():
             choices = [set(map(_key, group.split(","))) - taken for group in (name, *groups)]
             for wanted in [{_key(rename[name])}] if name in rename else choices:
-                if positions := [at for at, key in enumerate(keys) if key in wanted]:
+                positions = [at for at, key in enumerate(keys) if key in wanted]
+                if positions:
                     found.setdefault(name, positions)
         return found
 
@@ -86,7 +87,8 @@ class Request(NamedTuple):
         if not filled:
             raise NoHeader(f"{self.name} is empty.")
         place, cells = max(filled, key=merit)
-        if lacking := self.lacking(cells):
+        lacking = self.lacking(cells)
+        if lacking:
             names = sorted(repr(self.options.rename.get(ours, ours)) for ours in lacking)
             needed = ",".join(self.options.rename.get(ours, ours) for ours in self.layout.required)
             wide = " If it has a column for each place, pass --wide." if "rating" in lacking else ""
@@ -143,7 +145,8 @@ class Table:
             named = request.match(cells)
             if set(request.layout.required) <= set(named) and (len(named) > 1 or self.options.wide):
                 headers.append(line)
-                if moved := [ours for ours in found if named.get(ours, found[ours]) != found[ours]]:
+                moved = [ours for ours in found if named.get(ours, found[ours]) != found[ours]]
+                if moved:
                     advice = "; leave out --columns, or use --map" if self.options.columns else ""
                     why = f"this header has the {moved[0]} in another column{advice}"
                     raise InputError(f"{self.name}, {self.unit} {line}: {why}.")
@@ -174,6 +177,12 @@ class Table:
             raise InputError("\n".join(lines))
 
 
-def _filled(cells: pd.Series) -> pd.Series:
-    distinct = () if cells.dtype.kind in "biufmM" else cells.unique()
-    return cells.notna() & ~cells.isin([cell for cell in distinct if not str(cell).strip()])
+def _filled(cells: pd.Series) -> np.ndarray:
+    given = cells.notna().to_numpy()
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        blank = [cell for cell in cells.cat.categories if not str(cell).strip()]
+        return given & ~cells.isin(blank).to_numpy()
+    if cells.dtype.kind in "biufmM":
+        return given
+    texts = map(str, cells.to_numpy())
+    return given & np.fromiter(map(bool, map(str.strip, texts)), bool, len(cells))

@@ -79,6 +79,11 @@ def _parquet_parts(path: Path) -> Iterator[pd.DataFrame]:
     """One file, or those of a folder. There a subfolder such as domain=hotel gives a column."""
     from .parquet import parquet_frame
 
+    if (path / "_delta_log").is_dir():
+        raise InputError(
+            f"{path} is a Delta Lake table, whose folder also keeps replaced and deleted rows. "
+            "Export the table to a Parquet file."
+        )
     parts = sorted(path.rglob("[!._]*.parquet")) if path.is_dir() else [path]
     if not parts:
         raise InputError(f"{path} is a folder with no .parquet files. Name a file.")

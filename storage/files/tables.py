@@ -26,6 +26,7 @@ _ITEM = (
     "hotel id, asin"
 )
 _TIME = ("timestamp, date, datetime, created at, creation date, rated at", "unix review time")
+_FOOTER = re.compile(r"(?i)(grand )?totals?:?|```")  # a spreadsheet's sums, or Markdown's fence
 _DOMAIN = {"domain": ("sub-domain",)}
 
 QUERIES = Layout({"user": _USER}, _DOMAIN)
@@ -193,6 +194,9 @@ def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
     for name, tidy in tidiers.items():
         if name in table.columns:
             frame[name] = cells.texts(table, name, tidy)
+    if len(frame) > 1 and _FOOTER.fullmatch(frame["item"].iloc[-1]):
+        why = "looks like a footer; delete the row or, if it is a place, move it up"
+        table.complain(frame.index == frame.index[-1], "item", why)
     same, again = frame.duplicated(), frame.duplicated(["domain", "item"])
     table.complain(again & ~same, "item", "is listed above with other facts")
     table.note(same.sum(), "repeated row", "left out")

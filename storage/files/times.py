@@ -2,51 +2,91 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cache
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 from dateutil import parser
 
-from .cells import if_known, numbers
+from .cells import each, if_known
 from .grid import Table
 
-_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _EARLIEST, _LATEST = np.array(["1900", "2200"], "datetime64[ms]").astype(np.int64)
+_WEEK = timedelta(weeks=1) // _MILLISECOND
 _YEAR_LAST = re.compile(
     r"(?<![\d:])(?<!\d[-/.])(\d\d?)([-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}(?!\d)|\d\d(?![-/.]?\d|:))"
 )
 _YEAR_AND_MONTH = re.compile(r"(?i)^\d{8}|\d{4}[-/. ]+\w|[a-z]{3}.*\d{4}|^\d+[- ][a-z]{3}[- ]\d\d")
 # IST is the time of India, Israel and Ireland.
-_NAMED_ZONE = re.compile(r":\d\d(\.\d+)?\s*([AP]M\s*)?(?![AP]M|UTC|GMT)[A-Z]{2,5}\b")
+_NAMED_ZONE = re.compile(r"(:\d\d(\.\d+)?|\d\s*(?i:[ap]\.?m\.?))\s*(?![AP]M|UTC|GMT)[A-Z]{2,5}\b")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.+Z-]+)?$")
+_CLOCK_24 = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
+_CLOCK_12 = r"(?:0?[1-9]|1[0-2]):[0-5]\d(?::[0-5]\d)? ?[APap][Mm]"
+_ZONE = r"(?: ?(?:Z|UTC|GMT))?(?: ?[+-][\d:]+)?"
+_DAY_CLOCK_ZONE = re.compile(rf"([^:]*[\d,][ T])({_CLOCK_24}|{_CLOCK_12})({_ZONE})")
 
 
 def times(table: Table, zone: str) -> np.ndarray:
     """Milliseconds since 1970 as floats, with NaN for a row that gives no time."""
-    cells = table.columns["time"]
-    if cells.dtype.kind == "O" and all(_ISO.match(str(cell)) for cell in np.asarray(cells)):
-        with suppress(ValueError):  # If it can, pandas reads the usual form all at once.
-            cells = pd.to_datetime(cells.astype(str), format="ISO8601", cache=False)
+    cells, clocks = table.columns["time"], 0
+    if cells.dtype.kind == "O":
+        cells = pd.Series(list(map(str, cells.to_numpy(object, na_value=""))), dtype=object)
+        if all(map(_ISO.match, cells.to_numpy())):
+            with suppress(ValueError):  # If it can, pandas reads the usual form all at once.
+                cells = pd.to_datetime(cells, format="ISO8601", cache=False)
     if cells.dtype.kind == "M":
         found = _milliseconds(pd.DatetimeIndex(cells), zone)
     else:
-        found = _of_numbers(table, zone)
+        if cells.dtype.kind == "O":
+            cells, clocks = _days_and_clocks(cells)
+        found = _of_numbers(table, cells, zone)
         if np.isnan(found).any():
-            found = np.fmax(found, _of_dates(table, cells.where(np.isnan(found)), ZoneInfo(zone)))
+            found = np.fmax(found, _of_dates(table, cells.where(np.isnan(found)), clocks, zone))
     table.complain((found < _EARLIEST) | (found > _LATEST), "time", "is not from 1900 to 2199")
     return found
 
 
-def _of_numbers(table: Table, zone: str) -> np.ndarray:
+def _days_and_clocks(cells: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    """Each cell with its clock set to 00:00, and the milliseconds that this took off.
+
+    Parsing a date is slow, but a million times fall on a few thousand days.
+    """
+    since_midnight = cache(_since_midnight)
+    days, clocks = [], []
+    for text in cells.to_numpy():
+        parts = _DAY_CLOCK_ZONE.fullmatch(text)
+        days.append(f"{parts[1]}00:00{parts[3]}" if parts else text)
+        clocks.append(since_midnight(parts[2]) if parts else 0)
+    codes, distinct = pd.factorize(np.array(days, object))
+    shared = pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object))
+    return pd.Series(shared), np.array(clocks)
+
+
+def _since_midnight(clock: str) -> int:
+    """The milliseconds of 19:30:15.5 or 7:30 PM."""
+    digits, half = clock.rstrip(" APMapm"), clock[-2:].upper()
+    hours, minutes, seconds = f"{digits}:0".split(":")[:3]
+    hour = int(hours)
+    if half in ("AM", "PM"):
+        hour = hour % 12 + (12 if half == "PM" else 0)
+    return (hour * 60 + int(minutes)) * 60_000 + int(Decimal(seconds) * 1000)
+
+
+def _of_numbers(table: Table, cells: pd.Series, zone: str) -> np.ndarray:
     """Unix times or a spreadsheet's days, with NaN for any other cell."""
-    cells, said = table.columns["time"], table.options.dates
-    if cells.dtype.kind not in "iuf":
-        cells = cells.astype(str).str.replace(",", "," if table.separator == "," else ".")
-    amounts = pd.to_numeric(cells, errors="coerce").to_numpy(float, True, np.nan)
+    said = table.options.dates
+    if cells.dtype.kind in "iuf":
+        amounts = cells.to_numpy(float, True, np.nan)
+    else:
+        codes, distinct = pd.factorize(cells)
+        texts = pd.Series(distinct).astype(str)
+        if table.separator != ",":
+            texts = texts.str.replace(",", ".")
+        amounts = pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=np.nan)[codes]
     for digits in () if said == "unix" else (8, 12, 14):  # 20250116[1930[00]] is a date
         rows = (amounts >= 10 ** (digits - 1)) & (amounts < 10**digits)
         if np.isin(amounts[rows] // 10 ** (digits - 2), (19, 20)).all():
@@ -54,35 +94,45 @@ def _of_numbers(table: Table, zone: str) -> np.ndarray:
     if said == "serial":
         days = pd.to_datetime(amounts.clip(-1, 1.1e5), unit="D", origin="1899-12-30")
         return _milliseconds(days.round("s"), zone)
-    given = ~np.isnan(amounts)
+    given, small = ~np.isnan(amounts), np.count_nonzero(abs(amounts) < 1e8)
     if said != "unix" and ((amounts >= 20_000) & (amounts <= 80_000))[given].all():
         why = "could be a spreadsheet's day or seconds; pass --dates serial or --dates unix"
         table.complain(given, "time", why)
-    elif small := np.count_nonzero(abs(amounts) < 1e8):
+    elif small:
         table.notes.append(f"Small numbers count as seconds from 1970: {small:,} of the times.")
     unit = np.searchsorted([1e11, 1e14, 1e17], abs(amounts))  # from seconds to nanoseconds
     return (amounts * np.array([1e3, 1, 1e-3, 1e-6])[unit]).round()
 
 
-def _of_dates(table: Table, cells: pd.Series, local: ZoneInfo) -> np.ndarray:
+def _of_dates(table: Table, cells: pd.Series, clocks: np.ndarray | int, zone: str) -> np.ndarray:
     said = table.options.dates if table.options.dates in ("dmy", "mdy") else None
 
     @cache
     def shown() -> str | None:
         """The order of the first date whose day is above 12."""
-        for date in filter(None, map(_YEAR_LAST.search, map(str, cells))):
+        for date in filter(None, map(_YEAR_LAST.search, map(str, cells.unique()))):
             if max(int(date[1]), int(date[3])) > 12:
                 return "dmy" if int(date[1]) > 12 else "mdy"
         return None
 
-    def read(cell: Any) -> float:
+    def read(cell: Any) -> tuple[float, float]:
+        """What the cell's calendar and clock show, and its offset or NaN, in milliseconds."""
         text = str(cell).strip().removesuffix(".0")
-        if not _ISO.match(text) and (date := _YEAR_LAST.search(text)):
+        date = None if _ISO.match(text) else _YEAR_LAST.search(text)
+        if date:
             text = _year_first(date, said or shown(), bool(said))
         moment = _moment(text)
-        return (moment.replace(tzinfo=moment.tzinfo or local) - _EPOCH) // _MILLISECOND
+        offset = moment.utcoffset()
+        written = (moment.replace(tzinfo=None) - _EPOCH) // _MILLISECOND
+        return written, np.nan if offset is None else offset // _MILLISECOND
 
-    return numbers(table, "time", if_known(read, np.nan), cells)
+    nothing = np.nan, np.nan
+    codes, days = each(table, "time", if_known(read, nothing), nothing, cells)
+    midnights, offsets = np.array(days, float)[codes].T
+    # A time far out of range stays out of range, but comes within what pandas can place in a zone.
+    written = (midnights + clocks).clip(_EARLIEST - _WEEK, _LATEST + _WEEK)
+    local = _milliseconds(pd.DatetimeIndex(written.astype("datetime64[ms]")), zone)
+    return np.where(np.isnan(offsets), local, written - offsets)
 
 
 def _year_first(date: re.Match, order: str | None, said: bool) -> str:

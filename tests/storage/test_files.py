@@ -2,8 +2,9 @@
 
 import gzip
 import io
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ CLEAN = 'user,item,rating\n007,"Cafe, Delhi",4.5\nJosé,NA,2\n'
 ROWS = [["007", "Cafe, Delhi", 4.5], ["José", "NA", 2]]
 FRAME = pd.DataFrame(ROWS, columns=["user", "item", "rating"])
 NAMED = {"columns": "user,item,rating"}
+LOCAL = "", ZoneInfo("America/New_York")
 
 
 def saved(content, name="f.csv"):
@@ -215,6 +217,8 @@ def test_spellings_of_one_time(cell, dates):
         ("01 02 2025", "--dates dmy or --dates mdy"),
         ("25-01-16", "could begin with the year"),
         ("19:30", "is not a time"),
+        ("2025-01-16 7:30 pm IST", "is not a time"),
+        ("2025-01-16 7 PM IST", "is not a time"),
         ("19:30 2025", "is not a time"),
         ("2025-02-30", "is not a time"),
         ("99999999999", "not from 1900 to 2199"),
@@ -293,3 +297,29 @@ def test_exported_ids_are_no_formulas_and_read_back(text):
     assert [row[0] for row in rows(saved(out.getvalue()))] == [name, name]
     cell = pd.read_csv("f.csv", dtype=str, na_filter=False)["user"][0]
     assert cell[0] not in "=+-@" or set(cell[1:]) <= set("1.")
+
+
+@given(
+    st.lists(st.datetimes(datetime(1975, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=5),
+    st.sampled_from(["%d/%m/%Y ", "%d %B %Y, ", "%Y-%m-%dT", "%Y/%m/%d "]),
+    st.sampled_from(["%H:%M:%S", "%I:%M:%S %p", "%I:%M:%S%p"]),
+    st.sampled_from([LOCAL, (" GMT+5:30", timezone(timedelta(hours=5.5)))]),
+)
+@example([datetime(2025, 3, 9, 2, 30)], "%d/%m/%Y ", "%H:%M:%S", LOCAL)
+@example([datetime(2025, 11, 2, 1, 30)], "%d/%m/%Y ", "%I:%M:%S %p", LOCAL)
+@example([datetime(2025, 1, 2, 0, 5)], "%d/%m/%Y ", "%I:%M:%S %p", LOCAL)
+def test_a_day_and_a_clock_add_up_to_the_moment_that_was_written(moments, day, clock, zone):
+    suffix, meant = zone
+    cells = [f"{moment:{day}{clock}}{suffix}" for moment in moments]
+    frame = pd.DataFrame({"user": "a", "item": "x", "rating": 1, "time": cells})
+    rows = tables.read_ratings(frame, Scale(), "America/New_York", Options(domain="d", dates="dmy"))
+    seconds = [m.replace(microsecond=0, fold=0, tzinfo=meant).timestamp() for m in moments]
+    assert (rows.frame["time"] / 1000).tolist() == seconds
+
+
+@pytest.mark.parametrize("footer", ["Total,30", "```"])
+def test_a_catalogues_footer_is_no_place(footer):
+    rows = "item,cost\nTotal,10\nFort,20\n"
+    assert len(tables.read_places(saved(rows), Options(domain="d")).frame) == 2
+    with pytest.raises(InputError, match=r"line 4: item .* looks like a footer"):
+        tables.read_places(saved(rows + footer), Options(domain="d"))

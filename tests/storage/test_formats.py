@@ -78,6 +78,9 @@ def test_a_folder_of_parquet_parts():
     Path("f/_SUCCESS").touch()
     found = ratings("f", domain=None).frame[["user", "domain", "rating"]]
     assert found.to_numpy().tolist() == [["7", "day trip", 2.7], [str(LONG), "hotel", 2.7]]
+    Path("f/_delta_log").mkdir()
+    with pytest.raises(InputError, match="Delta Lake"):
+        ratings("f", domain=None)
 
 
 @pytest.mark.parametrize("name", ["f.parquet", "f.xlsx", "f.json", "f.csv.gz"])
