@@ -6,9 +6,16 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Future,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,10 +31,13 @@ from ..common.errors import InputError, NoAnswer, is_interrupt
 PATIENCE_SECONDS = 0.5
 """A job that ends sooner than this starts no process."""
 CONNECT_SECONDS = 20
-_MOST_IN_FLIGHT = 256
+_WAIT_SECONDS = 0.05
+"""Waits are made in steps of this length, so that Ctrl-C is heard on Windows too."""
 
-Call = Callable[..., Any]
-"""Takes a function and its arguments, runs it on a worker and returns its result."""
+Submit = Callable[..., Future[Any]]
+"""Takes a function and its arguments, and has a worker call it with the parcel before those."""
+Done = Callable[[int, Any], None]
+"""Takes a task's position and its result."""
 
 _held = threading.local()
 
@@ -93,35 +103,21 @@ def _ignore_interrupts() -> None:
 
 
 @contextmanager
-def _processes(parcel: Parcel, size: int) -> Iterator[Call]:
+def _processes(parcel: Parcel, size: int) -> Iterator[Submit]:
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    lock, pools = threading.Lock(), []
-
-    def call(function: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            with lock:
-                if not pools:
-                    pools.append(
-                        ProcessPoolExecutor(size, timeout=60, initializer=_ignore_interrupts)
-                    )
-                future = pools[0].submit(function, parcel, *arguments)
-            return future.result()
-        except BrokenProcessPool as error:
-            why = str(error).splitlines()[0]
-            raise NoAnswer(f"A worker was lost; try fewer with --jobs. {why}") from error
-
+    pool = ProcessPoolExecutor(size, timeout=60, initializer=_ignore_interrupts)
     try:
-        yield call
+        yield lambda function, *arguments: pool.submit(function, parcel, *arguments)
+    except BrokenProcessPool as error:
+        why = str(error).splitlines()[0]
+        raise NoAnswer(f"A worker was lost; try fewer with --jobs. {why}") from error
     finally:
-        with lock:
-            pools.append(None)  # too late for anyone to start one
-            if pools[0]:
-                pools[0].shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=True)
 
 
 @contextmanager
-def _cluster(parcel: Parcel, address: str) -> Iterator[Call]:
+def _cluster(parcel: Parcel, address: str) -> Iterator[Submit]:
     try:
         from distributed import Client, KilledWorker
         from distributed.comm.addressing import get_address_host_port
@@ -147,18 +143,86 @@ def _cluster(parcel: Parcel, address: str) -> Iterator[Call]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             held = client.submit(cloudpickle.loads, cloudpickle.dumps(parcel))
+        pool = client.get_executor(pure=False)
+        try:
+            yield lambda function, *arguments: pool.submit(function, held, *arguments)
+        except KilledWorker as error:
+            raise NoAnswer("A task ended every worker that tried it.") from error
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise NoAnswer(f"The connection to the scheduler at {address} was lost.") from error
 
-        def call(function: Callable[..., Any], *arguments: Any) -> Any:
+
+def _as_they_end(futures: Iterable[Future[Any]]) -> Iterator[Future[Any]]:
+    pending = set(futures)
+    while pending:
+        with suppress(TimeoutError):
+            for future in as_completed(pending, _WAIT_SECONDS):
+                pending.remove(future)
+                yield future
+
+
+class _Job:
+    """Tasks that this process works through, and that other cores may help with."""
+
+    def __init__(self, function: Callable[[Any], Any], tasks: Sequence[Any], done: Done) -> None:
+        self._function, self._tasks, self._done = function, tasks, done
+        self._waiting = deque(range(len(tasks)))
+        self._unfinished = set(self._waiting)
+        self._lock, self._over = threading.Lock(), threading.Event()
+
+    def run_here(self) -> None:
+        try:
+            for position in iter(self._take, None):
+                self._finish(position, self._function(self._tasks[position]))
+        except SystemError as error:
+            if is_interrupt(error):
+                raise KeyboardInterrupt from None
+            raise
+
+    def run_with_help(self, parcel: Parcel, helpers: int) -> None:
+        with ThreadPoolExecutor(1) as thread:
             try:
-                return client.submit(function, held, *arguments, pure=False).result()
-            except KilledWorker as error:
-                raise NoAnswer("A task ended every worker that tried it.") from error
-            except Exception as error:
-                if client.status == "running" and not isinstance(error, CancelledError):
-                    raise
-                raise NoAnswer(f"The connection to the scheduler at {address} was lost.") from error
+                helping = thread.submit(self._help, parcel, helpers)
+                self.run_here()
+                failure = next(_as_they_end([helping])).exception()
+            finally:
+                self._over.set()
+        if failure:
+            self._waiting.extend(sorted(self._unfinished))
+            self.run_here()
+            warnings.warn(f"A worker failed, and others did its share: {failure}", stacklevel=2)
 
-        yield call
+    def _help(self, parcel: Parcel, helpers: int) -> None:
+        if self._over.wait(PATIENCE_SECONDS) or not self._waiting:
+            return
+        with _processes(parcel, helpers) as submit:
+            # A worker gets no task before it is ready, or a short job would wait for its start.
+            running: dict[Future[Any], int | None] = {
+                submit(_get_ready): None for _ in range(helpers)
+            }
+            while running and not self._over.is_set():
+                for future in wait(running, _WAIT_SECONDS, FIRST_COMPLETED).done:
+                    position, result = running.pop(future), future.result()
+                    if position is not None:
+                        self._finish(position, result)
+                    following = self._take()
+                    if following is not None:
+                        running[submit(_work, self._tasks[following])] = following
+
+    def _take(self) -> int | None:
+        try:
+            return self._waiting.popleft()
+        except IndexError:
+            return None
+
+    def _finish(self, position: int, result: Any) -> None:
+        with self._lock:
+            self._done(position, result)
+            self._unfinished.remove(position)
+            if not self._unfinished:
+                self._over.set()
 
 
 @dataclass(frozen=True)
@@ -177,71 +241,27 @@ class Workers:
 
     @property
     def size(self) -> int:
-        """The most tasks that are under way at once."""
+        """The most processes that work at once, unless they are a cluster's."""
         from loky import cpu_count
 
-        return _MOST_IN_FLIGHT if self.cluster else self.jobs or cpu_count()
+        return self.jobs or cpu_count()
 
-    def run(
-        self, function: Callable[[Any], Any], tasks: Sequence[Any], done: Callable[[int, Any], None]
-    ) -> None:
+    def run(self, function: Callable[[Any], Any], tasks: Sequence[Any], done: Done) -> None:
         """Call `done(position, function(task))` for each task as it ends, one call at a time."""
         here = not self.cluster and self.jobs in (None, 1)
-        others = min(self.size, len(tasks)) - here
+        size = min(self.size, len(tasks))
+        others = size - 1 if here else size
         parcel = self._parcel(function) if others > 0 else None
-        waiting, lock, over = deque(enumerate(tasks)), threading.Lock(), threading.Event()
-        errors: list[BaseException] = []
-        left = len(tasks)
-
-        def drain(call: Callable[[Any], Any]) -> None:
-            nonlocal left
-            while not over.is_set():
-                try:
-                    at, task = waiting.popleft()
-                except IndexError:
-                    return
-                try:
-                    result = call(task)
-                    with lock:
-                        done(at, result)
-                        if not (left := left - 1):
-                            over.set()
-                except BaseException as error:
-                    waiting.append((at, task))  # or the job would wait for it for ever
-                    if is_interrupt(error):
-                        raise KeyboardInterrupt from None
-                    raise
-
-        def lane(call: Call) -> None:
-            try:
-                if here:  # take no task before being ready, or a short job would wait for it
-                    if over.wait(PATIENCE_SECONDS) or not waiting:
-                        return
-                    call(_get_ready)
-                drain(lambda task: call(_work, task))
-            except BaseException as error:
-                if not over.is_set():
-                    errors.append(error)
-                    if not here:  # else this process takes over
-                        over.set()
-
         if parcel is None:
-            return drain(function)
-        with _cluster(parcel, self.cluster) if self.cluster else _processes(parcel, others) as call:
-            try:
-                for _ in range(others):
-                    threading.Thread(target=lane, args=[call], daemon=True).start()
-                while not over.is_set():
-                    if here:
-                        drain(function)
-                    over.wait(0.2)  # in steps, so that Ctrl-C is heard on Windows too
-            finally:
-                over.set()
-        if errors and not here:
-            raise errors[0]
-        if errors:
-            warnings.warn(f"A worker failed, and others did its share: {errors[0]}", stacklevel=2)
-        return None
+            _Job(function, tasks, done).run_here()
+        elif here:
+            _Job(function, tasks, done).run_with_help(parcel, others)
+        else:
+            pool = _cluster(parcel, self.cluster) if self.cluster else _processes(parcel, others)
+            with pool as submit:
+                positions = {submit(_work, task): at for at, task in enumerate(tasks)}
+                for future in _as_they_end(positions):
+                    done(positions.pop(future), future.result())
 
     def _parcel(self, function: object) -> Parcel | None:
         try:

@@ -1,33 +1,41 @@
 """Call the function that answers a question, with arguments from a URL."""
 
-import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from functools import cache
+from inspect import signature
+from typing import Annotated, Any
 
-from ...common.errors import InputError, unknown
+from pydantic import BaseModel, Field, ValidationError, create_model
+
+from ...common.errors import InputError, refuse_unknown
+
+_LIMITS = Field(gt=-(10**15), lt=10**15)  # exact in JavaScript and in SQLite
+_BOUNDED = {int: Annotated[int, _LIMITS], int | None: Annotated[int | None, _LIMITS]}
+
+
+@cache
+def _parameters(question: Callable[..., Any]) -> type[BaseModel]:
+    _, *asked = signature(question).parameters.values()
+    fields: dict[str, Any] = {}
+    for parameter in asked:
+        kind = _BOUNDED.get(parameter.annotation, parameter.annotation)
+        required = parameter.default is parameter.empty
+        fields[parameter.name] = kind, (... if required else parameter.default)
+    return create_model(question.__name__, **fields)
 
 
 def ask(
     questions: Mapping[str, Callable[..., Any]], name: str, source: Any, texts: Mapping[str, str]
 ) -> Any:
     """The function's first parameter gets `source`. The others are text or whole numbers."""
-    if name not in questions:
-        raise unknown("question", name, questions)
-    parameters = dict(list(inspect.signature(questions[name]).parameters.items())[1:])
-    arguments: dict[str, Any] = {}
-    for key, text in texts.items():
-        if key not in parameters:
-            raise unknown("parameter", key, parameters)
-        kind = parameters[key].annotation
-        arguments[key] = _whole(key, text) if int in (kind, *get_args(kind)) else text
-    for key, parameter in parameters.items():
-        if key not in arguments and parameter.default is parameter.empty:
-            raise InputError(f"The address lacks a {key}.")
-    return questions[name](source, **arguments)
-
-
-def _whole(name: str, text: str) -> int:
-    digits = text.removeprefix("-")
-    if not (digits.isdecimal() and len(digits) <= 15):
-        raise InputError(f"The {name} must be a whole number, not {text!r}.")
-    return int(text)
+    refuse_unknown("question", [name], questions)
+    parameters = _parameters(questions[name])
+    refuse_unknown("parameter", texts, parameters.model_fields)
+    try:
+        arguments = parameters.model_validate(texts)
+    except ValidationError as error:
+        key = str(error.errors()[0]["loc"][0])
+        if key not in texts:
+            raise InputError(f"The address lacks a {key}.") from None
+        raise InputError(f"The {key} must be a whole number, not {texts[key]!r}.") from None
+    return questions[name](source, **dict(arguments))

@@ -4,6 +4,7 @@ import asyncio
 import mimetypes
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -72,11 +73,15 @@ def application(db: Path, scripts: Sequence[Path] = ()) -> Starlette:
             if await request.is_disconnected():  # the user has moved on while this one waited
                 return Response(status_code=204)
             question = request.path_params["name"], dict(request.query_params)
-            answer = asyncio.create_task(asyncio.to_thread(worker.ask, *question))
-            while not (await asyncio.wait([answer], timeout=0.1))[0]:
+            answer = asyncio.wrap_future(worker.submit(*question))
+            while not answer.done():
+                await asyncio.wait([answer], timeout=0.1)
                 if await request.is_disconnected():
                     worker.unwanted.value = True
-            return _json(answer.result())
+            try:
+                return _json(answer.result())
+            except BrokenExecutor:
+                raise InputError("The replay stopped unexpectedly. Try again.") from None
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:

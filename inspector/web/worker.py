@@ -4,9 +4,12 @@ A replay holds Python's lock for seconds. In the server's process it would stall
 """
 
 import multiprocessing
+import os
 import signal
+import threading
 import traceback
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,8 @@ from ...common.errors import InputError
 from .asking import ask
 
 _SPAWN = multiprocessing.get_context("spawn")
+_replay: Any = None
+"""In the second process, the `Replay` that all questions share."""
 
 
 class Worker:
@@ -26,46 +31,58 @@ class Worker:
         self._arguments = db, list(scripts), self.unwanted
 
     def start(self) -> None:
-        self._pipe, theirs = _SPAWN.Pipe()
-        self._process = _SPAWN.Process(target=_work, args=(theirs, *self._arguments), daemon=True)
-        self._process.start()
-        theirs.close()
+        others = set(multiprocessing.active_children())
+        self._pool = ProcessPoolExecutor(1, _SPAWN, _prepare, self._arguments)
+        self._pool.submit(_warm_up)
+        self._processes = set(multiprocessing.active_children()) - others
 
-    def ask(self, name: str, arguments: dict[str, str]) -> Any:
-        if not self._process.is_alive():
-            self.start()
+    def submit(self, name: str, arguments: dict[str, str]) -> Future[Any]:
         self.unwanted.value = False
         try:
-            self._pipe.send((name, arguments))
-            error, answer = self._pipe.recv()
-        except (EOFError, OSError):
-            raise InputError("The replay stopped unexpectedly. Try again.") from None
-        if error:
-            raise InputError(error)
-        return answer
+            return self._pool.submit(_answer, name, arguments)
+        except BrokenExecutor:  # the process has died since the last question
+            self.start()
+            return self._pool.submit(_answer, name, arguments)
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
+        for process in self._processes:  # or the pool would wait for a replay
+            process.kill()
+        self._pool.shutdown()
 
 
-def _work(pipe: Any, db: Path, scripts: list[Path], unwanted: Any) -> None:
+def _prepare(db: Path, scripts: list[Path], unwanted: Any) -> None:
+    global _replay
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
-    from .replayed import QUESTIONS, Replay
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    from .replayed import Replay
 
-    replay = Replay(db, scripts, lambda: unwanted.value)
+    _replay = Replay(db, scripts, lambda: unwanted.value)
+
+
+def _end_with_server() -> None:
+    """A server that is killed cannot stop its pool."""
+    server = multiprocessing.parent_process()
+    assert server
+    server.join()
+    os._exit(0)
+
+
+def _warm_up() -> None:
     with suppress(Exception):  # a question that meets the same error will report it
-        replay.warm_up()
-    with suppress(EOFError, OSError):  # the server has gone
-        while True:
-            name, arguments = pipe.recv()
-            try:
-                reply = None, ask(QUESTIONS, name, replay, arguments)
-            except InputError as error:
-                reply = str(error), None
-            except Exception as error:  # most likely in a user's own method or agent
-                traceback.print_exc()
-                reply = f"The replay failed with {error!r}. The terminal has the traceback.", None
-                replay.forget()
-            replay.rest()
-            pipe.send(reply)
+        _replay.warm_up()
+
+
+def _answer(name: str, arguments: dict[str, str]) -> Any:
+    from .replayed import QUESTIONS
+
+    try:
+        return ask(QUESTIONS, name, _replay, arguments)
+    except InputError as error:
+        raise InputError(str(error)) from None  # the server may not know a subclass
+    except Exception as error:  # most likely in a user's own method or agent
+        traceback.print_exc()
+        _replay.forget()
+        why = f"The replay failed with {error!r}. The terminal has the traceback."
+        raise InputError(why) from None
+    finally:
+        _replay.rest()

@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -198,9 +198,14 @@ def test_bad_places_to_run(ratings):
 
 
 def test_a_workers_result_that_cannot_be_kept_is_made_again(monkeypatch):
+    def submit(*task):
+        future = Future()
+        future.set_result("there")
+        return future
+
     monkeypatch.setattr(Workers, "size", 2)
     monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(workers, "_processes", lambda parcel, size: nullcontext(lambda *_: "there"))
+    monkeypatch.setattr(workers, "_processes", lambda parcel, size: nullcontext(submit))
 
     def keep(at, result):
         if result == "there":

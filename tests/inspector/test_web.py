@@ -1,6 +1,8 @@
 import json
+import multiprocessing
 import signal
 import sys
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request
@@ -11,6 +13,7 @@ from serving import fetch, make_town, serving
 from sqlalchemy import update
 from tourtrust.inspector.web import conversations, lists, overview
 from tourtrust.inspector.web.server import listen
+from tourtrust.inspector.web.worker import Worker
 from tourtrust.scenarios import Simulation
 from tourtrust.storage import schema
 from tourtrust.storage.log import Log
@@ -187,3 +190,17 @@ def test_a_script_adds_its_method_replays_follow_the_run_and_ctrl_c_is_quiet(cap
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(10) == 0
     assert capfd.readouterr().err == ""
+
+
+def test_a_replay_process_that_died_is_replaced(server):
+    worker, others = Worker(server.db, []), set(multiprocessing.active_children())
+    worker.start()
+    try:
+        lost = worker.submit("methods", {})
+        (process,) = set(multiprocessing.active_children()) - others
+        process.kill()
+        assert isinstance(lost.exception(60), BrokenExecutor)
+        assert "cf" in [method["name"] for method in worker.submit("methods", {}).result(60)]
+    finally:
+        worker.stop()
+    assert set(multiprocessing.active_children()) <= others
