@@ -1,6 +1,5 @@
 """The `log` command. It loads neither numba nor Mesa."""
 
-import inspect
 import os
 import re
 import shutil
@@ -9,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Context
@@ -23,23 +22,44 @@ from .worlds import existing
 if TYPE_CHECKING:
     from ..storage.log import Log
 
-_FILTERS = {
-    "conversation": ("N", "One conversation. Alone, it shows as a diagram."),
-    "user": ("NAME", "Conversations about a user."),
-    "agent": ("NAME", "Sent or received by an agent: 'trust@*'."),
-    "sender": ("NAME", "Sent by an agent."),
-    "receiver": ("NAME", "Received by an agent."),
-    "domain": ("NAME", "Sent or received in a sub-domain."),
-    "performative": ("NAME", "request, query, inform or failure."),
-    "kind": ("NAME", "The type of content: EdgesChanged."),
-    "text": ("TEXT", "The sentence or the content holds this."),
-    "since": ("TIME", "From this time on, in the world's zone."),
-    "until": ("TIME", "Before this time, in the world's zone."),
-}
+_FILTERS = (
+    "conversation", "user", "agent", "sender", "receiver", "domain", "performative", "kind", "text",
+    "since", "until",
+)  # fmt: skip
+Values = list[str] | None
+Negated = Annotated[Values, option(help="Leave out what the filter matches.", hidden=True)]
+
+
+def _filter(help: str, metavar: str = "NAME") -> Any:
+    return option(help=help, metavar=metavar)
 
 
 def log(
     ctx: Context,
+    conversation: Annotated[
+        Values, _filter("One conversation. Alone, it shows as a diagram.", "N")
+    ] = None,
+    user: Annotated[Values, _filter("Conversations about a user.")] = None,
+    agent: Annotated[Values, _filter("Sent or received by an agent: 'trust@*'.")] = None,
+    sender: Annotated[Values, _filter("Sent by an agent.")] = None,
+    receiver: Annotated[Values, _filter("Received by an agent.")] = None,
+    domain: Annotated[Values, _filter("Sent or received in a sub-domain.")] = None,
+    performative: Annotated[Values, _filter("request, query, inform or failure.")] = None,
+    kind: Annotated[Values, _filter("The type of content: EdgesChanged.")] = None,
+    text: Annotated[Values, _filter("The sentence or the content holds this.", "TEXT")] = None,
+    since: Annotated[Values, _filter("From this time on, in the world's zone.", "TIME")] = None,
+    until: Annotated[Values, _filter("Before this time, in the world's zone.", "TIME")] = None,
+    not_conversation: Negated = None,
+    not_user: Negated = None,
+    not_agent: Negated = None,
+    not_sender: Negated = None,
+    not_receiver: Negated = None,
+    not_domain: Negated = None,
+    not_performative: Negated = None,
+    not_kind: Negated = None,
+    not_text: Negated = None,
+    not_since: Negated = None,
+    not_until: Negated = None,
     failures: Annotated[
         bool, option("--failures", help="Only failures, missed deadlines and undelivered mail.")
     ] = False,
@@ -65,20 +85,23 @@ def log(
         int | None, option("--message", help="One message in full, with its causes.", metavar="SEQ")
     ] = None,
     db: o.AnyDb = None,
-    **filters: Any,
 ) -> None:
     """Read the agents' messages.
 
     Filters combine. Repeat one to accept any of its values, use * and ? in names, and negate any
     with --not-, as in --not-agent 'clock'.
     """
-    from ..inspector import text
     from ..inspector.log import views
     from ..inspector.log.exports import EXPORTS
+    from ..inspector.text import lines as printable
     from ..storage.log import Log
     from ..storage.repository import Repository
 
-    filters = {name: values for name, values in filters.items() if values}
+    filters = {
+        name: values
+        for name, values in ctx.params.items()
+        if values and name.removeprefix("not_") in _FILTERS
+    }
     if form:
         o.refuse(ctx, ["--json"], "does not go with --format.")
     if first and last:
@@ -101,14 +124,15 @@ def log(
         rows = log.rows(where, first, last)
         if follow:
             rows = _following(log, where, list(rows))
-        elif (head := next(rows, None)) is None:
-            log.explain_silence(**filters)
-            notice("No message matches.")
         else:
-            rows = chain([head], rows)
+            head = list(islice(rows, 1))
+            if not head:
+                log.explain_silence(**filters)
+                notice("No message matches.")
+            rows = chain(head, rows)
         if form:
             pieces = EXPORTS[form](log, rows)
-            return _print(map(text.lines, pieces) if sys.stdout.isatty() else pieces, follow)
+            return _print(map(printable, pieces) if sys.stdout.isatty() else pieces, follow)
         if view == "diagram":
             return show(views.diagram(log, rows))
         if view == "totals":
@@ -121,16 +145,14 @@ def log(
 
 def _following(log: "Log", where: Any, rows: list[Any]) -> Iterator[Any]:
     """The rows, and then new ones as they are committed, until a running scenario finishes."""
-    from ..storage.schema import messages
-
     while True:
-        seen, finished = log.repository.highest(messages.c.seq), log.repository.fact("finished")
+        seen, finished = log.repository.last_message(), log.repository.fact("finished")
         yield from rows
         if finished:
             return
         log.repository.database.look_again()
         time.sleep(0.2)
-        rows = list(log.rows(where & (messages.c.seq > seen)))
+        rows = list(log.rows(where, from_seq=seen + 1))
 
 
 def _for_screen(lines: Iterable[str]) -> Iterable[str]:
@@ -176,25 +198,3 @@ def _page(lines: Iterable[str]) -> None:
         process.wait()
         signal.signal(signal.SIGINT, handler)
     return None
-
-
-def _with_filters() -> inspect.Signature:
-    """Typer reads options from a signature, so each filter and its negation is added to log's."""
-    own = list(inspect.signature(log).parameters.values())[:-1]
-    filters = [
-        inspect.Parameter(
-            prefix + name,
-            inspect.Parameter.POSITIONAL_OR_KEYWORD,
-            default=None,
-            annotation=Annotated[
-                list[str] | None, option(help=text, metavar=value, hidden=bool(prefix))
-            ],
-        )
-        for prefix in ("", "not_")
-        for name, (value, text) in _FILTERS.items()
-    ]
-    return inspect.Signature([own[0], *filters, *own[1:]])
-
-
-log.__dict__["__signature__"] = _signature = _with_filters()
-log.__annotations__ = {name: p.annotation for name, p in _signature.parameters.items()}

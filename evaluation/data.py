@@ -26,10 +26,26 @@ if TYPE_CHECKING:
 KEY = ["user", "domain", "item"]
 
 
+def labelled(title: str, simulated: bool) -> str:
+    """Figures from simulated data always say so."""
+    return f"{title} (simulated data)" if simulated else title
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The data of an experiment. `load` makes it.
+
+    Attributes:
+        ratings: One row for each `user, domain, item`, sorted so, with `rating, time, tags`.
+        items: The catalogue, if there is one.
+        trust: Stated trust, if there is any, as rows of `user, other, weight`.
+        settings: The settings that an experiment starts from.
+        name: What reports call the data.
+        simulated: Whether it comes from a simulated city.
+        notes: What was left out or reinterpreted in reading it.
+    """
+
     ratings: pd.DataFrame
-    """One row for each `user, domain, item`, sorted so, with `rating, time, tags`."""
     items: pd.DataFrame | None = None
     trust: pd.DataFrame | None = None
     settings: Settings = field(default_factory=Settings)
@@ -39,10 +55,15 @@ class Dataset:
 
     @property
     def title(self) -> str:
-        return self.name + " (simulated data)" * self.simulated
+        """The name, with a remark if the data is simulated."""
+        return labelled(self.name, self.simulated)
 
     def settings_with(self, changes: Mapping[str, Any]) -> Settings:
-        """Its settings with some changed. The ratings were checked against the scale: it stays."""
+        """Its settings, with some changed.
+
+        Args:
+            changes: New values by name. The scale must stay, as the ratings were checked by it.
+        """
         settings = self.settings.changed(changes)
         if settings.scale != self.settings.scale:
             raise InputError(
@@ -61,7 +82,11 @@ class Dataset:
         return digest.hexdigest()
 
     def world(self, train: np.ndarray) -> World:
-        """A world that has seen only these rows of the ratings."""
+        """A world that has seen only some of the ratings.
+
+        Args:
+            train: The positions of those ratings.
+        """
         world = World()
         if self.items is not None:
             world.add_places(self.items)
@@ -82,9 +107,22 @@ def load(
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read ratings. `options` are those of an import: `domain`, `columns`, `rename`, and so on.
+    """Read the data of an experiment.
 
-    `test` or `fold_column` gives the ratings a `fold`; it is empty for those that only train.
+    Args:
+        source: The ratings: a table's file, a DataFrame, a world's file or a `Simulation`.
+        test: A table of ratings to test on. Its pairs are taken out of the training set.
+        items: A catalogue.
+        trust: A table of stated trust.
+        context: The columns of the ratings that become tags, such as `weather`.
+        fold_column: The column that says in which fold each rating is tested.
+        settings: Settings by name, such as the `scale` and the `timezone` of the ratings.
+        **options: How to read the tables, as for an import: `domain`, `columns`, `rename`,
+            `encoding`, `dates`, `decimal`, `sheet` and `wide`.
+
+    Returns:
+        The data. With `test` or `fold_column`, the ratings have a column `fold`, which is empty
+        for those that only train.
     """
     first = Options(**options)
     later = replace(first, columns=None, rename={}, sheet=None)
@@ -109,7 +147,8 @@ def load(
     if test is not None:
         held_out = _latest(spelt_as(read(test), domains), notes).assign(fold="test")
         both = pd.concat([ratings.assign(fold=""), held_out], ignore_index=True)
-        if (leaks := both.duplicated(KEY, keep="last")).any():
+        leaks = both.duplicated(KEY, keep="last")
+        if leaks.any():
             notes.append(f"{count(int(leaks.sum()), 'test pair')} taken out of the training set.")
         ratings = both[~leaks]
     if not len(ratings):
@@ -134,7 +173,8 @@ def load(
 
 def _latest(ratings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """One rating for each pair, or a repeat could be both trained on and tested."""
-    if not (repeats := int(ratings.duplicated(KEY).sum())):
+    repeats = int(ratings.duplicated(KEY).sum())
+    if not repeats:
         return ratings
     notes.append(f"{count(repeats, 'repeat')} of a pair: only the latest rating is used.")
     return that_count(ratings)
@@ -160,7 +200,8 @@ def _of_world(source: "Source | Simulation") -> Dataset | None:
             source.run.commit()
             name = getattr(source.path, "name", "a simulation")
             return _of_repository(source.run.repository, name)
-    if not is_database(path := Path(source).expanduser()):
+    path = Path(source).expanduser()
+    if not is_database(path):
         return None
     from ..storage.repository import Repository
 
@@ -170,24 +211,19 @@ def _of_world(source: "Source | Simulation") -> Dataset | None:
 
 def _of_repository(repository: "Repository", name: str) -> Dataset:
     from ..agents.system import ROLES
-    from ..storage import schema
 
     for event in repository.events(kinds=["agent"]):
-        if (agent := event.data["name"]).startswith("user:") or agent.partition("@")[0] in ROLES:
+        agent = event.data["name"]
+        if agent.startswith("user:") or agent.partition("@")[0] in ROLES:
             raise InputError(
                 f"A script replaced the agent {agent} in {name}. Evaluation runs methods and not "
                 "agents, so its figures would not be that agent's. Register the change as a "
                 "method, or `export` the ratings to evaluate the stock methods."
             )
-
-    def current(table: Any, key: list[str]) -> pd.DataFrame:
-        rows = repository.frame(table.select().order_by(table.c.id))
-        return rows.drop_duplicates(key, keep="last").drop(columns=["id", "event"])
-
     return Dataset(
         repository.current_ratings(),
-        current(schema.catalogue, ["domain", "item"]),
-        current(schema.statements, ["user", "other"]).query("weight != 0"),
+        repository.current_places(),
+        repository.current_statements(),
         Settings(**repository.fact("settings")),
         name,
         bool(repository.fact("simulated")),

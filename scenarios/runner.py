@@ -1,27 +1,23 @@
 """Run a scenario script, or finish one that was cut short."""
 
 from collections.abc import Callable, Mapping
-from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import select
-
 from ..common.errors import InputError
 from ..simulation.simulation import Simulation
-from ..storage import schema
 from ..storage.database import Database
 from ..storage.repository import Repository
 from .results import Results
 from .script import Script
 
-Source = str | Path | Callable[..., Any] | Script
+Scenario = str | Path | Callable[..., Any] | Script
 Prepare = Callable[[Simulation], None]
 
 
 def run_scenario(
-    script: Source,
+    script: Scenario,
     db: str | Path | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
@@ -70,7 +66,7 @@ def start(
 
 
 def resume_scenario(
-    db: str | Path, script: Source | None = None, prepare: Prepare | None = None
+    db: str | Path, script: Scenario | None = None, prepare: Prepare | None = None
 ) -> Results:
     """Bring an interrupted run to the end that it would have had.
 
@@ -108,16 +104,10 @@ def resume_scenario(
 
 
 def _check_prefix(old: Repository, new: Repository, db: str | Path) -> None:
-    events, messages = schema.events.c, schema.messages.c
-    for query in (
-        select(events.id, events.summary, events.time).order_by(events.id),
-        select(messages.seq, messages.summary, messages.hash).order_by(messages.seq),
-    ):
-        for before, now in zip_longest(old.execute(query), new.execute(query)):
-            if before is None:
-                break
-            if before != now:
-                raise InputError(
-                    f"The script no longer does what {db} recorded, so the file was left alone.\n"
-                    f"  recorded: {before[1]}\n  now:      {now[1] if now else 'nothing more'}"
-                )
+    departure = old.first_departure(new)
+    if departure:
+        recorded, now = departure
+        raise InputError(
+            f"The script no longer does what {db} recorded, so the file was left alone.\n"
+            f"  recorded: {recorded}\n  now:      {'nothing more' if now is None else now}"
+        )

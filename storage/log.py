@@ -2,12 +2,25 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import orjson
-from sqlalchemy import ColumnElement, Integer, and_, case, cast, func, not_, or_, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    and_,
+    case,
+    cast,
+    false,
+    func,
+    not_,
+    or_,
+    select,
+    true,
+)
 
 from ..common.addresses import domain_of
 from ..common.clock import instant, local, read_time
@@ -22,6 +35,7 @@ if TYPE_CHECKING:
 Condition = ColumnElement[bool]
 _m = messages.c
 
+COLUMNS = [str(column.name) for column in messages.columns]  # orjson takes no subclass of str
 ROUTINE = ("join", "leave", "rate", "query", "advance", "refresh")
 TOTALS = ("agent", "sent", "received", "troubles")
 TROUBLE = or_(_m.performative == "failure", _m.status != "delivered", _m.kind == "Deadline")
@@ -81,12 +95,12 @@ class Log:
 
     def last_seq(self) -> int:
         """The number of the last message, even if it was pruned."""
-        return max(self.repository.highest(_m.seq), self.pruned)
+        return max(self.repository.last_message(), self.pruned)
 
     def last_time(self) -> int:
         """Where the world's clock stood when the record ends."""
         message = self.message(self.last_seq())
-        event = self.event(self.repository.highest(events.c.id))
+        event = self.event(self.repository.last_event())
         if event is None:
             return self.repository.fact("start")["time"]
         times = [event.time]
@@ -118,29 +132,37 @@ class Log:
         }
         conditions = []
         for name, value in filters.items():
-            if (rule := rules.get(name.removeprefix("not_"))) is None:
+            rule = rules.get(name.removeprefix("not_"))
+            if rule is None:
                 raise unknown("filter", name, rules)
             values = value if isinstance(value, list | tuple | set) else [value]
-            if matches := [rule(one) for one in values if one is not None]:
+            matches = [rule(one) for one in values if one is not None]
+            if matches:
                 conditions.append(not_(or_(*matches)) if name.startswith("not_") else or_(*matches))
         return and_(true(), *conditions)
+
+    def where_any(self, choices: Iterable[Mapping[str, Any]]) -> Condition:
+        """The condition that a message passes at least one of some sets of filters."""
+        return or_(false(), *(self.where(**filters) for filters in choices))
+
+    def distinct(self, column: str) -> set[str]:
+        """The values that a column of the log holds, such as `receiver`."""
+        return set(self.repository.execute(select(_m[column]).distinct()).scalars())
 
     def explain_silence(self, **filters: Any) -> None:
         """Raise an error if a filter names something that the log has never seen."""
         for conversation in filters.get("conversation") or ():
             self.refuse_pruned(conversation)
-        columns = {"user": _m.user, "performative": _m.performative, "kind": _m.kind}
         for name in ("user", "agent", "sender", "receiver", "domain", "performative", "kind"):
             for value in filters.get(name) or ():
                 if set(value) & set("*?") or any(self.rows(FILTERS[name](value), first=1)):
                     continue
                 if name == "user":
                     known = set(self.repository.user_names())
+                elif name in ("performative", "kind"):
+                    known = self.distinct(name)
                 else:
-                    wanted = [columns[name]] if name in columns else [_m.sender, _m.receiver]
-                    known = {
-                        v for c in wanted for (v,) in self.repository.execute(select(c).distinct())
-                    }
+                    known = self.distinct("sender") | self.distinct("receiver")
                 if name == "domain":
                     known = set(map(domain_of, known)) - {""}
                 elif name == "performative":
@@ -149,13 +171,65 @@ class Log:
                     raise unknown(f"{name} in this log called", value, known)
 
     def rows(
-        self, where: Condition, first: int | None = None, last: int | None = None
+        self,
+        where: Condition | None = None,
+        first: int | None = None,
+        last: int | None = None,
+        *,
+        from_seq: int | None = None,
+        to_seq: int | None = None,
+        skip: int | None = None,
     ) -> Iterator[Any]:
-        query = select(messages).where(where)
+        """The matching messages in order: all, the `first` so many after `skip`, or the `last`.
+
+        `from_seq` and `to_seq` are the lowest and the highest number that a message may have.
+        """
+        query = select(messages).where(true() if where is None else where)
+        if from_seq is not None:
+            query = query.where(_m.seq >= from_seq)
+        if to_seq is not None:
+            query = query.where(_m.seq <= to_seq)
         if last is not None:
             newest = query.order_by(_m.seq.desc()).limit(last)
             return reversed(self.repository.execute(newest).all())
-        return iter(self.repository.execute(query.order_by(_m.seq).limit(first)))
+        return iter(self.repository.execute(query.order_by(_m.seq).offset(skip).limit(first)))
+
+    def count(self, where: Condition, to_seq: int | None = None) -> int:
+        """How many messages match, up to a number."""
+        query = select(func.count()).select_from(messages).where(where)
+        if to_seq is not None:
+            query = query.where(_m.seq <= to_seq)
+        return self.repository.execute(query).scalar_one()
+
+    def gists(self, from_seq: int) -> Generator[tuple[Any, ...], None, None]:
+        """Who said what in each message, as the driver's own rows, which come much faster."""
+        gist = _m.sender, _m.receiver, _m.performative, _m.kind, _m.status, _m.hash
+        query = select(*gist).where(_m.seq >= from_seq).order_by(_m.seq)
+        with (
+            closing(self.repository.execute(query)) as result,
+            self.repository.database.explained(),
+        ):
+            for rows in iter(lambda: result.cursor.fetchmany(1000), []):
+                yield from rows
+
+    def conversation_rows(
+        self,
+        where: Condition,
+        first: int | None = None,
+        last: int | None = None,
+        *,
+        after: int | None = None,
+        before: int | None = None,
+    ) -> Iterator[Any]:
+        """A row for each conversation that holds a matching message, between two numbers."""
+        if after is not None:
+            where &= _m.conversation > after
+        if before is not None:
+            where &= _m.conversation < before
+        return iter(self.repository.execute(self.conversations(where, first, last)))
+
+    def conversation_frame(self, **filters: Any) -> "pd.DataFrame":
+        return self.dated(self.repository.frame(self.conversations(self.where(**filters))), "time")
 
     def conversations(
         self, where: Condition, first: int | None = None, last: int | None = None
@@ -247,15 +321,16 @@ class Log:
             return next(self.rows(_m.time >= time, first=1), None)
 
         def first_from(seq: int) -> Any:
-            return next(self.rows(_m.seq >= seq, first=1), None)
+            return next(self.rows(first=1, from_seq=seq), None)
 
         # Times only rise here, so a binary search saves a scan of the whole log.
-        numbers = range(1, self.repository.highest(_m.seq) + 1)
+        numbers = range(1, self.repository.last_message() + 1)
         return first_from(bisect_left(numbers, time, key=lambda seq: first_from(seq).time) + 1)
 
     def event_summary(self, number: int) -> str:
         """An event in words, also if the record has lost it."""
-        if event := self.event(number):
+        event = self.event(number)
+        if event:
             return event.summary
         if number <= self._pruned.get("event", 0):
             return f"Event {number} was pruned"

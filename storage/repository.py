@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from ..common.events import Event
 from . import schema
 from .arrays import from_json, to_json
 from .database import Database
-from .snapshots import Snapshot, save_snapshot
+from .snapshots import Snapshot, load_snapshot, save_snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +47,8 @@ def _insert(connection: Connection, table: Table, cells: list[Any]) -> None:
     edge = len(cells) - len(cells) % (_AT_ONCE * width)
     for rows, first, last in ((_AT_ONCE, 0, edge), (1, edge, len(cells))):
         size = rows * width
-        if parts := [tuple(cells[at : at + size]) for at in range(first, last, size)]:
+        parts = [tuple(cells[at : at + size]) for at in range(first, last, size)]
+        if parts:
             connection.exec_driver_sql(_insertion(table, rows), parts)
 
 
@@ -124,6 +126,20 @@ class Repository:
     def set_fact(self, name: str, value: Any) -> None:
         self.add(schema.facts, (name, json.dumps(value)))
 
+    def add_message(self, row: Row) -> None:
+        self.add(schema.messages, row)
+
+    def add_list(self, row: Row) -> None:
+        """Add what `SavedList.row` gives."""
+        self.add(schema.recommendations, row)
+
+    def add_user(self, number: int, name: str) -> None:
+        self.add(schema.users, (number, name))
+
+    def add_sample(self, time: int, name: str, value: float) -> None:
+        """Add one value of a time series."""
+        self.add(schema.series, (None, time, name, value))
+
     def add_event(self, event: Event, summary: str) -> None:
         """Add an event, with the rows that it brings."""
         self.add(schema.events, (*event[:5], to_json(event.data), summary))
@@ -181,6 +197,59 @@ class Repository:
     def highest(self, column: Any) -> int:
         return self.execute(select(func.max(column))).scalar() or 0
 
+    def last_event(self) -> int:
+        return self.highest(schema.events.c.id)
+
+    def last_message(self) -> int:
+        """The number of the last message that the log holds."""
+        return self.highest(schema.messages.c.seq)
+
+    def last_recorded(self) -> int:
+        """The number of the last message that was logged, or that brought a saved list."""
+        return max(self.last_message(), self.highest(schema.recommendations.c.seq))
+
+    def last_conversation(self) -> int:
+        return self.highest(schema.messages.c.conversation)
+
+    def user_count(self) -> int:
+        return self.execute(select(func.max(schema.users.c.number) + 1)).scalar() or 0
+
+    def users_containing(self, text: str, most: int) -> list[str]:
+        name = schema.users.c.name
+        query = select(name).where(name.contains(text, autoescape=True)).limit(most)
+        return list(self.execute(query).scalars())
+
+    def first_rating_event(self, user: str) -> int | None:
+        ratings = schema.ratings.c
+        return self.execute(select(ratings.event).where(ratings.user == user).limit(1)).scalar()
+
+    def snapshots(self) -> list[Any]:
+        """A row of `seq, event, id, seconds` for each stored snapshot, oldest first."""
+        stored = schema.snapshots.c
+        query = select(stored.seq, stored.event, stored.id, stored.seconds).order_by(stored.id)
+        return self.execute(query).all()
+
+    def snapshot(self, number: int | None = None) -> Snapshot | None:
+        """The snapshot with an id, or the latest."""
+        return load_snapshot(self.database.connection, number)
+
+    def first_departure(self, other: "Repository") -> tuple[str, str | None] | None:
+        """In words, our first event or message that another record does not repeat, and theirs.
+
+        Theirs is None if that record has ended. The result is None if it begins with all of ours.
+        """
+        events, messages = schema.events.c, schema.messages.c
+        for query in (
+            select(events.id, events.summary, events.time).order_by(events.id),
+            select(messages.seq, messages.summary, messages.hash).order_by(messages.seq),
+        ):
+            for ours, theirs in zip_longest(self.execute(query), other.execute(query)):
+                if ours is None:
+                    break
+                if ours != theirs:
+                    return ours.summary, theirs.summary if theirs else None
+        return None
+
     def user_names(self) -> list[str]:
         return list(self.execute(select(schema.users.c.name).order_by("number")).scalars())
 
@@ -190,7 +259,10 @@ class Repository:
         query = select(*list(events)[:6]).order_by(events.id).limit(2000)
         if kinds:
             query = query.where(events.kind.in_(kinds))
-        while page := self.execute(query.where(events.id > after)).all():
+        while True:
+            page = self.execute(query.where(events.id > after)).all()
+            if not page:
+                return
             yield from (Event._make((*row[:5], from_json(row.data), None)) for row in page)
             after = page[-1].id
 
@@ -243,6 +315,16 @@ class Repository:
         latest = history.drop_duplicates(["user", "domain", "item"], keep="last")
         current = latest.dropna(subset="rating").reset_index(drop=True)
         return current.drop(columns=["event", "outdated"])
+
+    def current_places(self) -> "pd.DataFrame":
+        return self._latest(schema.catalogue, ["domain", "item"])
+
+    def current_statements(self) -> "pd.DataFrame":
+        return self._latest(schema.statements, ["user", "other"]).query("weight != 0")
+
+    def _latest(self, table: Table, key: list[str]) -> "pd.DataFrame":
+        rows = self.frame(select(table).order_by(table.c.id))
+        return rows.drop_duplicates(key, keep="last").drop(columns=["id", "event"])
 
 
 def _shared(frame: "pd.DataFrame") -> "pd.DataFrame":

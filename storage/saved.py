@@ -10,7 +10,7 @@ from ..domains.answer import Answer
 from ..domains.terms import Terms
 from .arrays import well_formed
 from .repository import Repository, Row
-from .schema import recommendations
+from .schema import messages, recommendations
 
 
 def _json(value: Any) -> str:
@@ -51,3 +51,29 @@ def saved_lists(repository: Repository, last: int | None = None, **equal: Any) -
     query = select(recommendations).order_by(recommendations.c.conversation.desc()).limit(last)
     query = query.filter_by(**{name: value for name, value in equal.items() if value is not None})
     return [_saved(row) for row in repository.execute(query)][::-1]
+
+
+def has_list(repository: Repository, conversation: int) -> bool:
+    query = select(recommendations.c.conversation).filter_by(conversation=conversation)
+    return repository.execute(query).first() is not None
+
+
+def latest_lists(
+    repository: Repository, most: int, user: str | None = None, upto: int | None = None
+) -> list[Any]:
+    """Rows of `conversation, time, user, domain, method`, newest first, up to a conversation."""
+    r = recommendations.c
+    query = select(r.conversation, r.time, r.user, r.domain, r.method)
+    if user is not None:
+        query = query.where(r.user == user)
+    if upto is not None:
+        query = query.where(r.conversation <= upto)
+    return repository.execute(query.order_by(r.conversation.desc()).limit(most)).all()
+
+
+def list_hashes(repository: Repository, after: int) -> list[Any]:
+    """Rows of `user, domain, conversation` and the hash of the message that brought the list."""
+    r = recommendations.c
+    query = select(r.user, r.domain, r.conversation, messages.c.hash)
+    query = query.join(messages, messages.c.seq == r.seq).where(r.seq > after)
+    return repository.execute(query.order_by(r.conversation)).all()

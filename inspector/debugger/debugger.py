@@ -26,7 +26,6 @@ from ...methods.registry import method_named
 from ...scenarios import Simulation
 from ...simulation.explaining import explain_next
 from ...simulation.vetting import vetted
-from ...storage import schema
 from .editing import checked_content
 from .moment import Moment
 from .points import PERFORMATIVES
@@ -91,8 +90,8 @@ class Debugger(Stepper):
                 "There has been no recommendation yet. Try `break Recommend`, then `continue`."
             )
         number = latest.conversation
-        before = schema.messages.c.seq <= min(timeline.last_shown, timeline.recorded)
-        recorded = timeline.log.rows(before & timeline.log.where(conversation=number))
+        last = min(timeline.last_shown, timeline.recorded)
+        recorded = timeline.log.rows(timeline.log.where(conversation=number), to_seq=last)
         forked = [row for row in timeline.forked_rows() if row.conversation == number]
         return [*recorded, *reversed(forked)]
 

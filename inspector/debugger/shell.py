@@ -8,14 +8,12 @@ from typing import Any
 
 from platformdirs import user_state_dir
 from rich.text import Text
-from sqlalchemy import select
 
 from ...common.addresses import domain_of
 from ...common.errors import InputError, NoAnswer, unknown
 from ...common.settings import Settings
 from ...methods.registry import METHODS
 from ...simulation.timeline import Departure
-from ...storage.schema import messages
 from ..log.views import one_line
 from ..text import console, lines, safe, table
 from . import points
@@ -85,9 +83,8 @@ class Shell:
 
     @cached_property
     def _recorded(self) -> tuple[set[str], list[str]]:
-        record = self.debugger.timeline.repository
-        receivers = record.execute(select(messages.c.receiver).distinct()).scalars()
-        return set(receivers), record.user_names()
+        log = self.debugger.timeline.log
+        return log.distinct("receiver"), log.repository.user_names()
 
     def _names(self) -> tuple[list[str], list[str], list[str]]:
         """The agents, sub-domains and users of the whole run, also those that are yet to come."""

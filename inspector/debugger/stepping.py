@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import pandas as pd
-from sqlalchemy import false, or_
 
 from ...agents.platform.agent import Agent
 from ...agents.platform.message import Message
 from ...common.errors import InputError, unknown
 from ...scenarios import Simulation
 from ...simulation.timeline import Timeline
-from ...storage import schema
 from ...storage.log import Log
 from ...storage.repository import Repository
 from ..text import safe
@@ -197,9 +195,8 @@ class Stepper:
     def _candidate(self, low: int, high: int, **which: int) -> int | None:
         """The `first` or `last` recorded message in a span that a breakpoint's filters match."""
         log = self.timeline.log
-        filters = [log.where(**p.filters) for p in self._all(Breakpoint)]
-        where = schema.messages.c.seq.between(low, high) & or_(false(), *filters)
-        return next((row.seq for row in log.rows(where, **which)), None)
+        where = log.where_any(point.filters for point in self._all(Breakpoint))
+        return next((row.seq for row in log.rows(where, from_seq=low, to_seq=high, **which)), None)
 
     def _all(self, kind: type[P]) -> list[P]:
         return [point for point in self.points.values() if isinstance(point, kind)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Any
 import orjson
 from rich.console import Group
 from rich.text import Text
-from sqlalchemy import select
 
 from ...common.errors import InputError, count
 from ...domains.answer import Standing
@@ -18,7 +18,7 @@ from ...domains.explanation import Explanation
 from ...storage.explained import saved_list
 from ...storage.log import Log
 from ...storage.repository import Repository
-from ...storage.schema import messages, recommendations
+from ...storage.saved import list_hashes
 from ..text import safe, table
 from .views import one_line
 
@@ -27,34 +27,50 @@ _LISTS_SHOWN = 3
 
 @dataclass
 class ListChange:
-    """The same query, as each run answered it."""
+    """The same query, as each run answered it.
+
+    Attributes:
+        user: Who asked.
+        domain: The sub-domain that they asked about.
+        conversations: The query's conversation in each run.
+        items: Each run's list, as pairs of item and prediction.
+        neighbours: Each user whose part differs: their kind and weight in each run, or None.
+    """
 
     user: str
     domain: str
     conversations: tuple[int, int]
     items: tuple[list[tuple[str, float]], ...]
     neighbours: dict[str, tuple[Any, Any]]
-    """Each user whose part differs: their kind and weight in each run, or None."""
 
 
 @dataclass
 class Difference:
+    """How two runs differ. `diff` makes it.
+
+    Attributes:
+        settings: The seeds, settings, parameters and imports that differ, with both values.
+        pruned: The messages up to this number were pruned from either run, and are not compared.
+        same_messages: How many messages are the same before the runs part.
+        parting: The first pair of messages that differ. One is None if its run had ended.
+        fields: How the contents of those two differ.
+        lists: How many lists are the same, differ, or are in one run only.
+        changes: The first few lists that differ.
+        same_data: Whether the runs imported the same rows.
+    """
+
     settings: dict[str, tuple[Any, Any]] = field(default_factory=dict)
-    """The seeds, settings, parameters and imports that differ."""
     pruned: int = 0
-    """The messages up to this number were pruned from either run, and are not compared."""
     same_messages: int = 0
     parting: tuple[Any, Any] | None = None
-    """The first pair of messages that differ. One is None if its run had ended."""
     fields: dict[str, tuple[Any, Any]] = field(default_factory=dict)
-    """How the contents of those two differ."""
     lists: Counter[str] = field(default_factory=Counter)
-    """How many lists are the same, differ, or are in one run only."""
     changes: list[ListChange] = field(default_factory=list)
     same_data: bool = True
 
     @property
     def same(self) -> bool:
+        """Whether the runs have the same messages and the same imports."""
         return self.parting is None and self.same_data
 
 
@@ -83,12 +99,8 @@ def _setup(run: Repository) -> dict[str, Any]:
 
 def _lists(run: Repository, after: int) -> dict[tuple[str, str, int], tuple[int, str]]:
     """Each list's conversation and hash, by its user, sub-domain and turn among theirs."""
-    r, turns, found = recommendations.c, Counter[Any](), {}
-    query = select(r.user, r.domain, r.conversation, messages.c.hash).join(
-        messages, messages.c.seq == r.seq
-    )
-    query = query.where(r.seq > after)
-    for user, domain, conversation, digest in run.execute(query.order_by(r.conversation)):
+    turns, found = Counter[Any](), {}
+    for user, domain, conversation, digest in list_hashes(run, after):
         turns[user, domain] += 1
         found[user, domain, turns[user, domain]] = conversation, digest
     return found
@@ -104,15 +116,37 @@ def _voters(run: Repository, conversation: int) -> tuple[list[tuple[str, float]]
     return [(pick.item, pick.prediction) for pick in saved.answer], voters
 
 
-def _raw(run: Repository, result: Any) -> Iterator[tuple[Any, ...]]:
-    """The driver's own rows, which come several times faster."""
-    with run.database.explained():
-        while rows := result.cursor.fetchmany(1000):
-            yield from rows
+def _find_parting(first: Log, second: Log, found: Difference) -> None:
+    """Count the messages that are the same, and note the first pair that is not."""
+    logs, start = (first, second), found.pruned + 1
+    if found.pruned and all(log.repository.last_message() < start for log in logs):
+        raise InputError("No messages are left to compare: they were pruned.")
+    with closing(first.gists(start)) as left, closing(second.gists(start)) as right:
+        for ours, theirs in zip_longest(left, right):
+            if ours != theirs:
+                break
+            found.same_messages += 1
+        else:
+            return
+    one, two = (
+        next(log.rows(first=1, from_seq=start, skip=found.same_messages), None) for log in logs
+    )
+    found.parting = one, two
+    if one and two and one.kind == two.kind:
+        found.fields = _unequal(*(_flat(orjson.loads(row.content)) for row in (one, two)))
 
 
 def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
-    """Compare two runs by who said what, in order. The times of the messages do not count."""
+    """Compare two runs by who said what, in order. The times of the messages do not count.
+
+    Args:
+        a: One run's file.
+        b: The other run's file.
+        lists: How many of the lists that differ to describe in `changes`.
+
+    Returns:
+        Where the runs part, and which lists differ.
+    """
     with Repository.read(a) as first, Repository.read(b) as second:
         runs = first, second
         for run in runs:
@@ -123,23 +157,7 @@ def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
         found = Difference(_unequal(*map(_setup, runs)))
         found.same_data = not any(name.startswith("import ") for name in found.settings)
         found.pruned = max(Log(run).pruned for run in runs)
-        m = messages.c
-        kept = select(messages).where(m.seq > found.pruned).order_by(m.seq)
-        if found.pruned and not any(run.execute(kept.limit(1)).first() for run in runs):
-            raise InputError("No messages are left to compare: they were pruned.")
-        gist = m.sender, m.receiver, m.performative, m.kind, m.status, m.hash
-        results = [run.execute(kept.with_only_columns(*gist)) for run in runs]
-        for ours, theirs in zip_longest(*map(_raw, runs, results)):
-            if ours != theirs:
-                parting = kept.offset(found.same_messages).limit(1)
-                one, two = (run.execute(parting).first() for run in runs)
-                found.parting = one, two
-                break
-            found.same_messages += 1
-        for result in results:
-            result.close()
-        if found.parting and all(found.parting) and len({row.kind for row in found.parting}) == 1:
-            found.fields = _unequal(*(_flat(orjson.loads(row.content)) for row in found.parting))
+        _find_parting(Log(first), Log(second), found)
         left, right = (_lists(run, found.pruned) for run in runs)
         found.lists["only in A"] = len(left.keys() - right)
         found.lists["only in B"] = len(right.keys() - left)
@@ -182,7 +200,8 @@ def report(found: Difference) -> Group:
     for side, row in zip("AB", found.parting, strict=True):
         parts.append(Text(f"{side}: ") + (one_line(row) if row else "the run has ended"))
     parts += ["", *_sides("content", found.fields)]
-    if counts := ", ".join(f"{number:,} {kind}" for kind, number in found.lists.items() if number):
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in found.lists.items() if number)
+    if counts:
         parts.append(Text(f"Lists: {counts}.", "bold"))
     for change in found.changes:
         one, two = change.conversations

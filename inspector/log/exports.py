@@ -11,11 +11,8 @@ import orjson
 
 from ...common.addresses import domain_of
 from ...storage.files.spreadsheet import guarded
-from ...storage.log import Log
-from ...storage.schema import messages
+from ...storage.log import COLUMNS, Log
 from .sequence import lanes, sentence
-
-_COLUMNS = [str(column.name) for column in messages.columns]  # orjson takes no subclass of str
 
 
 def _fields(log: Log) -> Callable[[Any], dict[str, Any]]:
@@ -26,7 +23,7 @@ def _fields(log: Log) -> Callable[[Any], dict[str, Any]]:
         return None if time is None else log.when(time).isoformat(timespec="milliseconds")
 
     def fields(row: Any) -> dict[str, Any]:
-        found = dict(zip(_COLUMNS, row, strict=True))
+        found = dict(zip(COLUMNS, row, strict=True))
         found["time"], found["reply_by"] = iso(found["time"]), iso(found["reply_by"])
         return found
 
@@ -59,7 +56,7 @@ class _Echo:
 
 def comma_separated(log: Log, rows: Iterable[Any]) -> Iterator[str]:
     writer = csv.writer(_Echo())
-    yield writer.writerow(_COLUMNS)
+    yield writer.writerow(COLUMNS)
     for fields in map(_fields(log), rows):
         yield writer.writerow(map(guarded, fields.values()))
 
@@ -74,11 +71,10 @@ def mermaid(log: Log, rows: Iterable[Any]) -> Iterator[str]:
     for agent, short in alias.items():
         yield f"    participant {short} as {quoted(agent)}\n"
     for row in rows:
-        arrow = ("-" if row.in_reply_to is None else "--") + (
-            ">>" if row.status == "delivered" else "x"
-        )
+        shaft = "-" if row.in_reply_to is None else "--"
+        tip = ">>" if row.status == "delivered" else "x"
         text = quoted(f"{row.seq}. {sentence(row)}")
-        yield f"    {alias[row.sender]}{arrow}{alias[row.receiver]}: {text}\n"
+        yield f"    {alias[row.sender]}{shaft}{tip}{alias[row.receiver]}: {text}\n"
 
 
 def chrome_trace(log: Log, rows: Iterable[Any]) -> Iterator[str]:

@@ -70,8 +70,11 @@ class Diagram:
         source, target = (self.lanes.index(agent) * gap for agent in (row.sender, row.receiver))
         left, right = sorted((source, target))
         shaft = ("─" if row.in_reply_to is None else "╌") * (right - left - 2)
-        tip = "✗" if row.status != "delivered" else "►" if source < target else "◄"
-        arrow = (
-            f"├{shaft}{tip}│" if source < target else f"│{tip}{shaft}┤" if source > target else "↺"
-        )
+        delivered = row.status == "delivered"
+        if source < target:
+            arrow = f"├{shaft}{'►' if delivered else '✗'}│"
+        elif source > target:
+            arrow = f"│{'◄' if delivered else '✗'}{shaft}┤"
+        else:
+            arrow = "↺"
         return Text.assemble((idle[:left], "dim"), (arrow, colour(row)), (idle[right + 1 :], "dim"))

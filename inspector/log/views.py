@@ -14,7 +14,6 @@ from rich.text import Text
 from ...common.addresses import domain_of
 from ...common.errors import InputError
 from ...storage.log import TOTALS, Condition, Log
-from ...storage.schema import messages
 from ..text import lines, safe, table
 from .sequence import Diagram, colour, sentence
 
@@ -30,7 +29,7 @@ def _dated(log: Log, timed: Iterable[tuple[int, str, str]]) -> Iterator[str]:
     day, shown, clock = None, None, ""
     for time, before, after in timed:
         if time != shown:
-            moment = log.when(shown := time)
+            shown, moment = time, log.when(time)
             clock = f"{moment:%H:%M:%S}"
             # When summer time ends, an hour comes twice, and the offset tells the two apart.
             if (moment.date(), moment.utcoffset()) != day:
@@ -48,7 +47,7 @@ def message_lines(log: Log, rows: Iterable[Any], events: bool = False) -> Iterat
         for row in rows:
             if events and row.seq > known:  # again and again, while following a run
                 milestones = deque(log.milestones(known or row.seq - 1))
-                known = log.repository.highest(messages.c.seq)
+                known = log.repository.last_message()
             while milestones and milestones[0].after < row.seq:
                 event = milestones.popleft()
                 yield event.time, " " * 7, _painted(f"{'':>6} ◆ {safe(event.summary)}", "yellow")
@@ -75,7 +74,7 @@ def conversation_lines(
     log: Log, where: Condition, first: int | None, last: int | None
 ) -> Iterator[str]:
     def timed() -> Iterator[tuple[int, str, str]]:
-        for row in log.repository.execute(log.conversations(where, first, last)):
+        for row in log.conversation_rows(where, first, last):
             troubles = _painted(f" ({row.troubles} went wrong)", "red") if row.troubles else ""
             size = f"{row.messages:>3} message{'s' if row.messages > 1 else ' '}"
             yield row.time, f"{f'#{row.conversation}':>7}", f"{size}  {safe(topic(row))}{troubles}"

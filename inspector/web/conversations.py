@@ -2,16 +2,12 @@
 
 from typing import Any
 
-from sqlalchemy import func, select
-
 from ...common.addresses import domain_of, role_of
 from ...common.errors import InputError
-from ...storage import schema
 from ...storage.log import Log
+from ...storage.saved import has_list
 from ..log.sequence import lanes, sentence
 from ..log.views import topic
-
-_m = schema.messages.c
 
 PAGE = 40
 LONGEST_DIAGRAM = 200
@@ -33,15 +29,14 @@ def page(
     filters = {"failures": True} if kind == "failures" else {"kind": kind}
     numbered = text and text[0] == "#" and text[1:].isdecimal() and len(text) < 16
     where = log.where(**filters, user=user, **{"conversation" if numbered else "text": text})
-    if since is not None and (first := log.first_at(since)):
+    first = None if since is None else log.first_at(since)
+    if first:
         after = first.conversation - 1
     if after is None:
-        where = where if before is None else where & (_m.conversation < before)
-        rows = log.repository.execute(log.conversations(where, last=PAGE + 1)).all()
+        rows = list(log.conversation_rows(where, last=PAGE + 1, before=before))
         earlier, later, rows = len(rows) > PAGE, before is not None, rows[-PAGE:]
     else:
-        query = log.conversations(where & (_m.conversation > after), first=PAGE + 1)
-        rows = log.repository.execute(query).all()
+        rows = list(log.conversation_rows(where, first=PAGE + 1, after=after))
         earlier, later, rows = after > 0, len(rows) > PAGE, rows[:PAGE]
     shown = [row._asdict() | {"topic": topic(row)} for row in rows]
     return {"rows": shown, "earlier": earlier, "later": later}
@@ -49,30 +44,26 @@ def page(
 
 def conversation(log: Log, id: int, step: int = 0) -> dict[str, Any]:
     """A conversation's messages or, of a very long one, the part that holds message `step`."""
-    execute, where = log.repository.execute, log.where(conversation=id)
-    counts = select(func.count(), func.count().filter(_m.seq < step))
-    total, before = execute(counts.where(where)).one()
+    where = log.where(conversation=id)
+    total, before = log.count(where), log.count(where, to_seq=step - 1)
     if not total:
         log.refuse_pruned(id)
         raise InputError(f"There is no conversation {id}.")
     skipped = min(before, total - 1) // LONGEST_DIAGRAM * LONGEST_DIAGRAM
-    query = select(schema.messages).where(where).order_by(_m.seq)
-    rows = execute(query.offset(skipped).limit(LONGEST_DIAGRAM)).all()
+    rows = list(log.rows(where, LONGEST_DIAGRAM, skip=skipped))
     for row in rows:  # the page follows these from message to message
         log.check_cause(row)
-    opening = execute(query.limit(1)).one()
-    saved = schema.recommendations.c
-    listed = execute(select(saved.conversation).where(saved.conversation == id)).first()
+    opening = next(log.rows(where, first=1))
     return {
         "id": id,
         "topic": topic(opening),
         "kind": opening.kind,
         "user": opening.user,
         "domain": domain_of(opening.receiver),
-        "listed": bool(listed),
+        "listed": has_list(log.repository, id),
         "total": total,
         "skipped": skipped,
-        "previous": skipped and execute(query.offset(skipped - 1).limit(1)).one().seq,
+        "previous": next(log.rows(where, first=1, skip=skipped - 1)).seq if skipped else 0,
         "lanes": [[agent, role_of(agent), domain_of(agent)] for agent in lanes(rows)],
         "events": {str(n): log.event_summary(n) for n in {row.event for row in rows}},
         "messages": [

@@ -1,16 +1,13 @@
 """The run as a whole: what it is, and what happened when."""
 
+import math
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import case, func, or_, select
-
 from ...common.clock import HOUR, SECOND
-from ...storage import schema
-from ...storage.log import TROUBLE, Log
+from ...storage.activity import Activity, Buckets, event_times, series_names
+from ...storage.log import Log
 from ..text import safe
-
-_m, _e, _s = schema.messages.c, schema.events.c, schema.series.c
 
 _BUCKETS = 120
 _WIDTHS = [SECOND * n for n in (1, 10, 60, 300, 900, 1800)] + [HOUR * n for n in (1, 2, 3, 6, 12)]
@@ -22,6 +19,7 @@ _PANELS = {
 }
 _MOST_MARKS = 100
 _MOMENTS = 12
+_MOST_NAMES = 20
 
 
 def run(log: Log) -> dict[str, Any]:
@@ -40,11 +38,11 @@ def run(log: Log) -> dict[str, Any]:
         "method": record.fact("settings")["method"],
         "start": min(start, end),  # the clock may have been set back
         "end": end,
-        "events": record.highest(_e.id),
+        "events": record.last_event(),
         "messages": log.last_seq(),
         "pruned": log.pruned,
-        "conversations": record.highest(_m.conversation),
-        "users": record.execute(select(func.max(schema.users.c.number) + 1)).scalar() or 0,
+        "conversations": record.last_conversation(),
+        "users": record.user_count(),
     }
 
 
@@ -53,47 +51,38 @@ def overview(log: Log) -> dict[str, Any]:
 
     A point is [local time as if it were UTC, value, true time], since charts know no time zones.
     """
-    about, execute = run(log), log.repository.execute
-    kept_events = _e.after >= log.pruned
+    about = run(log)
     # Where the clock was set back, the earliest and latest times are not at the ends of the run.
-    extremes = execute(select(func.min(_e.time), func.max(_e.time)).where(kept_events)).one()
-    times = [about["start"], about["end"], *(time for time in extremes if time is not None)]
+    times = [about["start"], about["end"], *event_times(log)]
     start, end, day = min(times), max(times), 24 * HOUR
     least = (end - start) // _BUCKETS + 1
-    width = next((width for width in _WIDTHS if width >= least), -(-least // day) * day)
+    whole_days = math.ceil(least / day) * day
+    width = next((width for width in _WIDTHS if width >= least), whole_days)
 
     def point(time: int, value: Any) -> list[Any]:
         offset = log.when(time).utcoffset()
         return [time + (round(offset.total_seconds() * SECOND) if offset else 0), value, time]
 
-    def bucketed(name: Any, time: Any, value: Any, *where: Any) -> dict[str, list[Any]]:
-        query = select(name, func.min(time), value).where(*where)
-        found = defaultdict(list)
-        for key, first, number in execute(query.group_by((time - start) // width, name)):
-            found[key].append(point(first, number))
-        return found
+    def line(buckets: Buckets, name: str) -> list[Any]:
+        return [point(time, value) for time, value in buckets[name]]
 
-    events = bucketed(_e.kind, _e.time, func.count(), _e.kind.in_(_EVENTS), kept_events)
-    lane = case((TROUBLE, "failures"), else_="refreshes")
-    messages = bucketed(lane, _m.time, func.count(), or_(TROUBLE, _m.kind == "Tick"))
-    activity = {name: events[kind] for kind, name in _EVENTS.items()}
+    bucketed = Activity(log, start, width)
+    events, messages, series = bucketed.events(_EVENTS), bucketed.messages(), bucketed.series()
+    activity = {name: line(events, kind) for kind, name in _EVENTS.items()}
+    activity |= {name: line(messages, name) for name in ("refreshes", "failures")}
     panels: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    # Error and coverage are averaged over a bucket. Any other series shows its last sample there.
-    last = select(func.max(_s.id)).group_by((_s.time - start) // width, _s.name)
-    kept = or_(_s.id.in_(last), _s.name.startswith("mae_"), _s.name.startswith("coverage_"))
-    series = bucketed(_s.name, _s.time, func.avg(_s.value), kept, _s.value.is_not(None))
-    names = list(execute(select(_s.name).group_by(_s.name).order_by(func.min(_s.id))).scalars())
+    names = series_names(log)
     # What the scenario chose to measure follows the standard series in the table, but leads here.
     own = names.index("refresh_work") + 1 if "refresh_work" in names else 0
     for name in filter(series.get, names[own:] + names[:own]):
         affix = next((a for a in _PANELS if name.startswith(a) or name.endswith(a)), "")
         title = _PANELS.get(affix) or name.replace("_", " ").capitalize()
-        panels[title][name.replace(affix, "")] = series[name]
+        panels[title][name.replace(affix, "")] = line(series, name)
     marks = log.milestones(log.pruned)
     return {
         "span": [point(time, 0)[0] for time in (start, end)],
         "width": width,
-        "activity": activity | {name: messages[name] for name in ("refreshes", "failures")},
+        "activity": activity,
         "charts": log.repository.fact("charts") or [],
         "panels": [{"title": title, "lines": lines} for title, lines in panels.items()],
         "marks": [
@@ -106,18 +95,17 @@ def overview(log: Log) -> dict[str, Any]:
 
 def moments(log: Log, user: str | None = None, at: int | None = None) -> list[dict[str, int]]:
     """A dozen places from a user's first rating to the end, and `at`. Each precedes a message."""
-    about, execute, ratings = run(log), log.repository.execute, schema.ratings.c
-    rated = user and execute(select(ratings.event).where(ratings.user == user).limit(1)).scalar()
-    snapshots = schema.snapshots.c
+    about, record = run(log), log.repository
+    rated = record.first_rating_event(user) if user else None
+    snapshots = record.snapshots()
     # An import is saved once its refresh is over. Any earlier place would have to redo all of it.
-    imported = execute(select(func.min(snapshots.seq)).where(snapshots.event == rated)).scalar()
+    imported = min((row.seq for row in snapshots if row.event == rated), default=0)
     event = log.event(rated) if rated else None
-    base = (log.repository.fact("pruned") or {}).get("snapshot")
-    earliest = execute(select(snapshots.seq).where(snapshots.id == base)).scalar() or 0
+    base = (record.fact("pruned") or {}).get("snapshot")
+    earliest = next((row.seq for row in snapshots if row.id == base), 0)
     first = max(imported or (event.after if event else 0), earliest)
     last = about["messages"]
-    query = select(snapshots.seq).where(snapshots.seq >= first).order_by(snapshots.seq)
-    stored = execute(query).scalars().all()
+    stored = sorted(row.seq for row in snapshots if row.seq >= first)
     places = {first + (last - first) * part // _MOMENTS + 1 for part in range(_MOMENTS)}
     if len(stored) > _MOMENTS // 2:  # a long run: stop where no replay is needed
         places = {stored[len(stored) * part // _MOMENTS] + 1 for part in range(_MOMENTS)}
@@ -131,6 +119,4 @@ def moments(log: Log, user: str | None = None, at: int | None = None) -> list[di
 
 def users(log: Log, text: str = "") -> list[str]:
     """Some names that hold a text, to complete a field."""
-    name = schema.users.c.name
-    query = select(name).where(name.contains(text, autoescape=True)).limit(20)
-    return list(log.repository.execute(query).scalars())
+    return log.repository.users_containing(text, _MOST_NAMES)
