@@ -94,7 +94,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sys.exit(1)  # as Typer and Rich do, when they meet one
         if is_interrupt(error):
             sys.exit(130)
-        if (text := explained(error)) is None:
+        text = explained(error)
+        if text is None:
             raise
         notice(f"Error: {text}")
         sys.exit(1 if isinstance(error, AssertionError | NoAnswer) else 2)

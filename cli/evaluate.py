@@ -126,7 +126,8 @@ def evaluate(
             **given(fold=fold, sweep=grid, ranking=ranking, n=n, relevant=relevant),
             **given(against=against, sources=sources, **theirs, **running),
         )
-    if resumed := result.recipe["resumed cells"]:
+    resumed = result.recipe["resumed cells"]
+    if resumed:
         notice(f"Took {count(resumed, 'cell')} from an interrupted run.")
     if out:
         result.save(out, export)

@@ -11,7 +11,8 @@ _SCRIPTS: set[Path] = set()
 
 def trace_into(script: str | Path) -> None:
     """Have errors show the lines of this script, and of the modules beside it."""
-    if (path := Path(script).expanduser()).is_file():
+    path = Path(script).expanduser()
+    if path.is_file():
         _SCRIPTS.add(path.resolve())
 
 

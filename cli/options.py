@@ -140,7 +140,8 @@ def pairs(texts: list[str] | None, flag: str) -> dict[str, str]:
         name, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"{flag} takes NAME=VALUE, not {text!r}.")
-        if (name := name.strip()) in found:
+        name = name.strip()
+        if name in found:
             raise InputError(f"{flag} names {name} twice.")
         found[name] = value
     return found
@@ -155,7 +156,8 @@ def refuse(ctx: Context, flags: Collection[str], why: str) -> None:
     """Refuse options that would have no effect, if any was typed."""
     for parameter in ctx.command.params:
         source = ctx.get_parameter_source(parameter.name or "")
-        if (flag := parameter.opts[-1]) in flags and source and source.name == "COMMANDLINE":
+        flag = parameter.opts[-1]
+        if flag in flags and source and source.name == "COMMANDLINE":
             raise InputError(f"{flag} {why}")
 
 

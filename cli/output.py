@@ -60,7 +60,8 @@ def show(*things: Any) -> None:
     from ..inspector.text import console
 
     # A console writes past the stand-in for stdout that keeps text clear of a progress bar.
-    with (screen := console()).capture() as drawn:
+    screen = console()
+    with screen.capture() as drawn:
         screen.print(*things, sep="\n")
     print(drawn.get(), end="", flush=True)
 
@@ -73,7 +74,8 @@ def show_csv(frame: "pd.DataFrame") -> None:
     from ..storage.files.spreadsheet import write_csv
 
     if sys.stdout.isatty():
-        write_csv(frame, text := io.StringIO())
+        text = io.StringIO()
+        write_csv(frame, text)
         say(text.getvalue(), end="")
     else:
         write_csv(frame, sys.stdout)

@@ -75,7 +75,8 @@ def recommend(
 
 
 def _mention_strangers(sim: "Simulation", rows: "pd.DataFrame") -> None:
-    if strangers := [user for user in rows["user"].unique() if user not in sim.world.users]:
+    strangers = [user for user in rows["user"].unique() if user not in sim.world.users]
+    if strangers:
         who = count(len(strangers), "unknown user")
         notice(f"Answered as for a newcomer: {who}, such as {strangers[0]!r}.")
 

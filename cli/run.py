@@ -112,7 +112,8 @@ def _describe(scripts: list["Script"]) -> None:
 
     for script in scripts:
         show(Text.assemble((f"{script.name:<13} ", "bold"), script.question))
-        if values := [f"{name}={written(value)}" for name, value in script.defaults.items()]:
+        values = [f"{name}={written(value)}" for name, value in script.defaults.items()]
+        if values:
             show(Text(" " * 14 + " ".join(values), "dim"))
     notice("\nRun one with `run NAME -p NAME=VALUE`, or copy it with `new FILE --from NAME`.")
 

@@ -105,7 +105,8 @@ class Bench:
             )
         outcome: Outcome = {"prediction": prediction, "covered": support > 0}
         outcome["seconds"] = perf_counter() - start
-        if ranking := self.ranking:
+        ranking = self.ranking
+        if ranking:
             queries = asked(test, ranking)
             if ranking.among == "unrated":
                 picks = bulk.top(pairs[KEY[:2]].iloc[queries], ranking.n)

@@ -51,10 +51,33 @@ def evaluate(
 ) -> Evaluation:
     """Train each method on each fold, and measure it on the ratings held out.
 
-    `reading` goes to `load`. The split defaults to the data's own folds, or else to five random
-    ones, and `fold` picks one. `ranking` is "unrated", "test" or None. `predictions` and `lists`
-    are other tools' tables, by name. With `checkpoints`, an interrupted call leaves its finished
-    cells in that folder, and the same call carries on from them.
+    Args:
+        data: What `load` returns, or anything that it reads.
+        methods: A method or its name, several of them, or a dict from labels to them. A name may
+            carry settings of its own: `cf:neighbours=20`. The default is the setting `method`.
+        split: How to divide the ratings. The default is the data's own folds, or else `KFold(5)`.
+        fold: The name of the only fold to run.
+        seed: The seed of the split.
+        settings: Settings by name, for all methods.
+        sweep: For each of some settings, the values to try. Every combination is run.
+        ranking: What lists are drawn from: all items that the user has not rated (`"unrated"`),
+            or the user's test items (`"test"`). None makes no lists.
+        n: The length of a list.
+        relevant: The least rating that makes an item relevant. On a scale of 1 to 5, the default
+            is 4 for `"unrated"` and 3 for `"test"`.
+        against: The label of the method that the report compares the others with.
+        sources: Whether to count which kinds of vote the predictions rest on.
+        predictions: Other tools' tables of `user, domain, item, prediction[, covered]`, by label.
+        lists: Other tools' tables of `fold, user, domain, rank, item`, by label.
+        jobs: The number of processes. By default, the other cores join a long job.
+        cluster: The address of a Dask scheduler, whose workers then do the work.
+        checkpoints: A folder for finished work, from which the same call carries on after an
+            interruption.
+        progress: Called with the number of finished tasks and the number of all.
+        **reading: Passed to `load`, unless the data is already loaded.
+
+    Returns:
+        The metrics, with every prediction and list.
     """
     workers = Workers(jobs, cluster)
     if not isinstance(data, Dataset):
@@ -143,7 +166,8 @@ def _computed(
 ) -> tuple[dict[Cell, Outcome], int]:
     """Each cell's outcome, and how many of them an interrupted run had left."""
     kept = None if folder is None else Checkpoints(folder, bench, cells)
-    outcomes = {cell: found for at, cell in enumerate(cells) if kept and (found := kept.read(at))}
+    stored = {cell: kept.read(at) for at, cell in enumerate(cells)} if kept else {}
+    outcomes = {cell: outcome for cell, outcome in stored.items() if outcome}
     todo = [at for at, cell in enumerate(cells) if cell not in outcomes]
     report = progress or (lambda done, total: None)
 

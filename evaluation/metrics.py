@@ -56,9 +56,9 @@ class Estimate(NamedTuple):
     @property
     def error(self) -> float:
         users = self.users
-        return (
-            float(np.sqrt(users / (users - 1) * (self.influence**2).sum())) if users > 1 else np.nan
-        )
+        if users < 2:
+            return np.nan
+        return float(np.sqrt(users / (users - 1) * (self.influence**2).sum()))
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -19,7 +19,8 @@ _LISTS = Layout({**PAIRS.required, "rank": ()}, {**PAIRS.optional, "fold": ()})
 
 
 def _truth(cell: object) -> float:
-    if (text := str(cell).strip().lower()) not in ("1", "0", "true", "false"):
+    text = str(cell).strip().lower()
+    if text not in ("1", "0", "true", "false"):
         raise ValueError("is neither 1 nor 0")
     return text in ("1", "true")
 
@@ -53,7 +54,8 @@ def their_predictions(
     for fold in folds:
         test = data.ratings[fold.test]
         rows = test[KEY].astype(object).merge(frame, "left", KEY)
-        if len(lacking := rows[rows["prediction"].isna()]):
+        lacking = rows[rows["prediction"].isna()]
+        if len(lacking):
             raise InputError(
                 f"{name} lacks {count(len(lacking), 'test rating')} of fold {fold.name}, such as "
                 f"{tuple(lacking[KEY].iloc[0])}. Use the split and seed that it was made with."

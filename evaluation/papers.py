@@ -41,7 +41,11 @@ def simulated_delhi(seed: int = 0) -> Dataset:
 
 
 def movielens(folder: str | Path) -> Dataset:
-    """MovieLens 100K as GroupLens ships it, with its genres as tags and its folds u1 to u5."""
+    """MovieLens 100K as GroupLens ships it, with its genres as tags and its folds u1 to u5.
+
+    Args:
+        folder: The folder that holds `u.data` and `u.item`.
+    """
     files = [Path(folder, name).expanduser() for name in ("u.data", "u.item")]
     if not all(path.is_file() for path in files):
         raise InputError(f"{folder} is not the MovieLens 100K folder, with u.data and u.item.")
@@ -72,7 +76,16 @@ def _gaps(
 
 
 def reproduce_tdcdcars(data: Dataset | None = None, seed: int = 0, **options: Any) -> Report:
-    """Tables 1 and 2 and Figures 4 and 5 of Richa and Bedi (2021). `options` go to `evaluate`."""
+    """Tables 1 and 2 and Figures 4 and 5 of Richa and Bedi (2021).
+
+    Args:
+        data: Ratings in at least two sub-domains. The default is a simulated Delhi.
+        seed: The seed of the split, and of the simulated city.
+        **options: Passed to `evaluate`, such as `split`, `ranking` or `jobs`.
+
+    Returns:
+        The tables and the figures.
+    """
     data = data or simulated_delhi(seed)
     if data.ratings["domain"].nunique() < 2:
         raise InputError(f"The paper compares across sub-domains, and {data.name} has only one.")
@@ -115,9 +128,20 @@ def reproduce_tdr(
     fold: str | int | None = None,
     **options: Any,
 ) -> Report:
-    """Figures 3 to 6 of the trust-delivery paper. `options` go to `evaluate`.
+    """Figures 3 to 6 of the trust-delivery paper.
 
     The paper's text gives neither axis, nor what makes a user cold, so these are parameters.
+
+    Args:
+        data: The ratings. The paper's are what `movielens` returns.
+        neighbours: The numbers of neighbours along the axis of Figures 3, 5 and 6.
+        cold_users: The numbers of cold-start users along the axis of Figure 4.
+        given: How many ratings a cold-start user keeps.
+        fold: The name of the only fold to run for Figures 3, 5 and 6.
+        **options: Passed to `evaluate`, such as `seed` or `jobs`.
+
+    Returns:
+        The figures, and a table for each.
     """
     from ..scenarios.charts import Panel
 

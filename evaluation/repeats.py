@@ -13,6 +13,7 @@ from ..common.errors import InputError, count
 from ..common.settings import Settings
 from ..methods.method import Method
 from ..methods.registry import METHODS
+from .data import labelled
 from .metrics import ratio
 from .report import Report, versions
 from .workers import Workers
@@ -57,16 +58,27 @@ def repeat(
     cluster: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """Run a scenario in memory for each seed, or for that many from 0.
+    """Run a scenario in memory, once for each of some seeds.
 
-    The report's `details` are `runs`, a row for each seed, and `summary`. They hold the numbers
-    that the script returns or, if it returns none, the end of its time series.
+    Args:
+        scenario: A bundled scenario's name, a script's file or a function.
+        seeds: The seeds, or how many to take from 0 up.
+        settings: Settings by name, for every run.
+        parameters: The scenario's parameters by name.
+        jobs: The number of processes. By default, the other cores join a long job.
+        cluster: The address of a Dask scheduler, whose workers then do the work.
+        progress: Called with the number of finished runs and the number of all.
+
+    Returns:
+        A report whose `details` are `runs`, with a row for each seed, and `summary`. They hold
+        the numbers that the script returns or, if it returns none, the end of its time series.
     """
     from ..scenarios.script import Script
 
     workers, script = Workers(jobs, cluster), Script.load(scenario)
     arguments, checked = script.arguments(parameters or {}), Settings().changed(settings or {})
-    if not (seeds := list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(seeds))):
+    seeds = list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(seeds))
+    if not seeds:
         raise InputError("Name at least one seed.")
     found: dict[int, tuple[dict[str, float], bool]] = {}
 
@@ -94,7 +106,7 @@ def repeat(
         "versions": versions(),
     }
     return Report(
-        script.question + " (simulated data)" * simulated,
+        labelled(script.question, simulated),
         ["low to high is a 95% interval for the mean over seeds."],
         {f"Over {count(len(seeds), 'seed')}": summary},
         about,

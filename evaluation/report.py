@@ -55,7 +55,8 @@ def chart(panels: Sequence["Panel"], title: str) -> "Figure":
     panels = [p._replace(table=p.table.rename(index=plain, columns=plain)) for p in panels]
     figure, entries = draw(panels, _one_line(title)), {}
     for axes in figure.axes:
-        if legend := axes.get_legend():
+        legend = axes.get_legend()
+        if legend:
             marks, labels = axes.get_legend_handles_labels()
             entries.update(zip(labels, marks, strict=True))
             legend.remove()
@@ -93,16 +94,26 @@ def _latex(text: str) -> str:
 
 @dataclass(repr=False)
 class Report:
+    """Results that can be printed or saved.
+
+    Attributes:
+        title: The heading of the whole.
+        notes: Sentences that go above the tables.
+        tables: Tables for people to read, by heading.
+        about: What it takes to repeat the work: the settings, seeds and versions.
+        details: Tables at full precision for programs to read, by file name.
+        charts: Matplotlib figures, by file name.
+    """
+
     title: str
     notes: list[str]
     tables: dict[str, pd.DataFrame]
-    """By heading, for people to read."""
     about: dict[str, Any]
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """By file name, for programs to read."""
     charts: dict[str, "Figure"] = field(default_factory=dict)
 
     def markdown(self) -> str:
+        """The title, the notes and the tables as Markdown."""
         blocks = [f"# {_markdown(self.title)}", *map(_markdown, self.notes)]
         for heading, table in self.tables.items():
             rows, numeric = _grid(table)
@@ -112,7 +123,7 @@ class Report:
         return "\n\n".join(blocks) + "\n"
 
     def latex(self) -> str:
-        """A `table` for each, in the style of the booktabs package."""
+        """The tables as LaTeX, in the style of the booktabs package."""
         lines = [f"% {_one_line(note)}" for note in self.notes]
         for heading, table in self.tables.items():
             rows, numeric = _grid(table)
@@ -124,6 +135,7 @@ class Report:
         return "\n".join(lines) + "\n"
 
     def json(self) -> str:
+        """`about` and the `details` as one JSON object."""
         records = {
             name: table.astype(object).where(table.notna(), None).to_dict("records")
             for name, table in self.details.items()
@@ -131,6 +143,11 @@ class Report:
         return json.dumps({"about": self.about, **records}, indent=2, default=str) + "\n"
 
     def save(self, folder: str | Path) -> None:
+        """Write the Markdown, LaTeX and JSON, with the details as CSV and the charts as PNG.
+
+        Args:
+            folder: A new or empty folder.
+        """
         folder = new_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         texts = {

@@ -44,7 +44,16 @@ class Run(NamedTuple):
 
 @dataclass(repr=False, eq=False)
 class Evaluation:
-    """Every table has a column for the method, and one for each swept setting."""
+    """What `evaluate` found. Each table has a column for the method and for each swept setting.
+
+    Attributes:
+        data: The data, with the settings that were used.
+        folds: How its ratings were divided.
+        runs: What each method gave at each point of the sweep.
+        ranking: How lists were drawn and judged, or None if there are none.
+        against: The label of the method that the report compares the others with.
+        recipe: The methods, the split and the seed.
+    """
 
     data: Dataset
     folds: list[Fold]
@@ -55,6 +64,7 @@ class Evaluation:
 
     @property
     def keys(self) -> list[str]:
+        """The columns that tell runs apart: `method`, and then the swept settings."""
         return list(self.runs[0].labels)
 
     @cached_property
@@ -65,7 +75,10 @@ class Evaluation:
     def domains(self) -> list[str]:
         """The name of the total, `all`, and then the tested sub-domains if there are several."""
         names = sorted({name for test in self._tests for name in test["domain"].unique()})
-        return ["(all)" if "all" in names else "all", *names] if len(names) > 1 else ["all"]
+        if len(names) < 2:
+            return ["all"]
+        total = "(all)" if "all" in names else "all"
+        return [total, *names]
 
     def _estimates(self, run: Run, folds: Sequence[int]) -> dict[tuple[str, str], Estimate]:
         tests = pd.concat([self._tests[at][KEY[:2]] for at in folds])
@@ -76,7 +89,8 @@ class Evaluation:
             here = (tests["domain"] == domain).to_numpy() if at else slice(None)
             sums = {name: np.bincount(users[here], part[here]) for name, part in joined.items()}
             result |= {(domain, metric): value for metric, value in estimates(sums).items()}
-            if shares := list(self._catalogue_shares(run, folds, domain if at else None)):
+            shares = list(self._catalogue_shares(run, folds, domain if at else None))
+            if shares:
                 nobody = np.zeros(0, bool)  # it is no mean over users, so it has no interval
                 result[domain, "catalogue_coverage"] = Estimate(
                     np.mean(shares).item(), np.zeros(0), nobody
@@ -88,13 +102,15 @@ class Evaluation:
     ) -> Iterable[float]:
         for at in folds:
             outcome, test = run.outcomes[at], self._tests[at]
-            if offered := outcome.get("offered"):
+            offered = outcome.get("offered")
+            if offered:
                 homes = test["domain"].iloc[outcome["lists"]["query"]].tolist()
                 listed = Counter(
                     home for home, _ in set(zip(homes, outcome["lists"]["item"], strict=True))
                 )
                 names = [domain] if domain else test["domain"].unique()
-                if size := sum(offered.get(name, 0) for name in names):
+                size = sum(offered.get(name, 0) for name in names)
+                if size:
                     yield sum(listed[name] for name in names) / size
 
     @cached_property
@@ -125,8 +141,13 @@ class Evaluation:
         return pd.DataFrame(rows, columns=[*self.keys, "fold", "domain", "metric", "value"])
 
     def table(self, domain: str | None = None) -> pd.DataFrame:
-        """A column for each metric, in one sub-domain or over all."""
-        if (domain := domain or self.domains[0]) not in self.domains:
+        """A row for each method and swept value, and a column for each metric.
+
+        Args:
+            domain: One sub-domain. By default, the figures are over all.
+        """
+        domain = domain or self.domains[0]
+        if domain not in self.domains:
             raise unknown("tested sub-domain", domain, self.domains)
         rows = [
             run.labels
@@ -137,7 +158,11 @@ class Evaluation:
         return frame[[metric for metric in NAMES if metric in frame]]
 
     def compare(self, against: str) -> pd.DataFrame:
-        """Each other method's `difference` from one, with its interval and a paired test's `p`."""
+        """Each other method's `difference` from one, with its interval and a paired test's `p`.
+
+        Args:
+            against: That method's label.
+        """
         runs = list(zip(self.runs, self._pooled, strict=True))
         bases = {repr(run.point): pooled for run, pooled in runs if run.method == against}
         if not bases:
@@ -216,11 +241,16 @@ class Evaluation:
         }
 
     def panel(self, metric: str) -> "Panel":
-        """Lines along the first swept setting or, with no sweep, bars for each sub-domain."""
+        """Lines along the first swept setting or, with no sweep, bars for each sub-domain.
+
+        Args:
+            metric: One of the columns of `table`, such as `mae`.
+        """
         from ..scenarios.charts import Panel
 
-        rows, (_, *swept) = self.metrics[self.metrics["metric"] == metric], self.keys
-        x, names = (swept or ["domain"])[0], rows["method"]
+        rows, swept = self.metrics[self.metrics["metric"] == metric], self.keys[1:]
+        x = swept[0] if swept else "domain"
+        names = rows["method"]
         for setting in swept[1:]:
             names = names + f", {setting}=" + rows[setting].astype(str)
         rows = rows.assign(method=names)
@@ -230,6 +260,7 @@ class Evaluation:
         return Panel(wide.sort_index() if not bars else wide, NAMES[metric], bars=bars)
 
     def chart(self) -> "Figure":
+        """A Matplotlib figure with a `panel` for each of the main metrics."""
         shown = [metric for metric in self.table() if metric in _CHARTED]
         return chart([self.panel(metric) for metric in shown], self.data.title)
 
@@ -263,7 +294,12 @@ class Evaluation:
         return {k: v.rename(columns=NAMES).reset_index() for k, v in halves.items() if v.size}
 
     def save(self, folder: str | Path, export: bool = False) -> None:
-        """Write the tables and the chart to a new folder; with `export`, all that was scored."""
+        """Write the tables and the chart.
+
+        Args:
+            folder: A new or empty folder.
+            export: Whether to write every prediction, list and split as well.
+        """
         folder = new_folder(folder)
         replace(self.report(), charts={"chart": self.chart()}).save(folder)
         if export:
@@ -273,7 +309,11 @@ class Evaluation:
             self.save_splits(folder / "splits")
 
     def save_splits(self, folder: str | Path) -> None:
-        """Write `train-N.csv` and `test-N.csv` for each fold, for another tool to use."""
+        """Write `train-N.csv` and `test-N.csv` for each fold, for another tool to use.
+
+        Args:
+            folder: A new or empty folder.
+        """
         folder, ratings = new_folder(folder), self.data.ratings
         ratings = ratings.assign(time=pd.to_datetime(ratings["time"], unit="ms", utc=True))
         used = {"time": ratings["time"].notna().any(), "tags": (ratings["tags"] != "").any()}

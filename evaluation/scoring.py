@@ -28,7 +28,20 @@ def predict(
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """`sim.predict`, with the users shared out among workers. The numbers are the same."""
+    """`sim.predict`, with the users shared out among workers. The numbers are the same.
+
+    Args:
+        sim: The world to predict in.
+        pairs: A table of `user, domain, item`, as a file or a DataFrame.
+        method: A method's name. The default is the setting `method`.
+        jobs: The number of processes. By default, the other cores join a long job.
+        cluster: The address of a Dask scheduler, whose workers then do the work.
+        progress: Called with how much of the work is finished and how much there is.
+        **options: How to read the table, as for an import.
+
+    Returns:
+        The pairs in their order, each with its prediction.
+    """
     workers = Workers(jobs, cluster)
     if sim.system.replaced:
         if cluster or (jobs or 1) > 1:

@@ -11,13 +11,28 @@ from ..common.errors import InputError, count, unknown
 
 
 class Fold(NamedTuple):
+    """One division of the ratings.
+
+    Args:
+        name: What tables call it.
+        test: A boolean for each rating, true if it is tested. All others are the training set.
+    """
+
     name: str
     test: np.ndarray
-    """A mask of the ratings. All others are the training set."""
 
 
 class Split(Protocol):
-    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]: ...
+    """Any object with this method can be the `split` of `evaluate`."""
+
+    def divide(self, ratings: pd.DataFrame, rng: np.random.Generator) -> Iterator[Fold]:
+        """The folds.
+
+        Args:
+            ratings: The `ratings` of a `Dataset`.
+            rng: The source of all chance, made from the experiment's seed.
+        """
+        ...
 
 
 def _dealt(size: int, folds: int, what: str, rng: np.random.Generator) -> np.ndarray:
@@ -28,7 +43,11 @@ def _dealt(size: int, folds: int, what: str, rng: np.random.Generator) -> np.nda
 
 @dataclass(frozen=True)
 class KFold:
-    """The ratings are dealt at random into folds of equal size."""
+    """The ratings are dealt at random into folds of equal size.
+
+    Args:
+        folds: The number of folds.
+    """
 
     folds: int = 5
 
@@ -55,7 +74,11 @@ class Given:
 
 @dataclass(frozen=True)
 class ByTime:
-    """The latest `share` of the ratings is tested, with all that are as late as its first."""
+    """The latest ratings are tested. Ratings with equal times stay together.
+
+    Args:
+        share: The share of the ratings to test, between 0 and 1.
+    """
 
     share: float = 0.2
 
@@ -63,7 +86,8 @@ class ByTime:
         time = ratings["time"].to_numpy()
         if not 0 < self.share < 1:
             raise InputError(f"The share to test must lie between 0 and 1, not at {self.share}.")
-        if lacking := int(np.isnan(time).sum()):
+        lacking = int(np.isnan(time).sum())
+        if lacking:
             raise InputError(
                 f"Cannot split by time: no time is given for {count(lacking, 'rating')}."
             )
@@ -72,10 +96,14 @@ class ByTime:
 
 @dataclass(frozen=True)
 class ColdStart:
-    """Cold users keep `given` of their ratings, drawn at random, and the rest are tested.
+    """Cold users keep a few of their ratings, drawn at random, and the rest are tested.
 
-    With a `domain` they are cold only there, and must have ratings elsewhere. Each user is cold in
-    one of the `folds`; or there is one fold, in which a number of `users` are.
+    Args:
+        given: How many ratings a cold user keeps.
+        domain: The only sub-domain in which users are cold. They must have ratings elsewhere,
+            and keep those.
+        folds: The number of folds. Each user is cold in one of them.
+        users: If given, there is a single fold, in which this many users are cold.
     """
 
     given: int = 0
@@ -113,6 +141,7 @@ def folds_of(ratings: pd.DataFrame, split: Split, seed: int, only: object = None
         raise InputError("This split leaves nothing to train on, or nothing to test.")
     if only is None:
         return folds
-    if not (chosen := [fold for fold in folds if fold.name == str(only)]):
+    chosen = [fold for fold in folds if fold.name == str(only)]
+    if not chosen:
         raise unknown("fold", str(only), [fold.name for fold in folds])
     return chosen
