@@ -34,15 +34,10 @@ def times(table: Table, zone: str) -> np.ndarray:
     """Milliseconds since 1970 as floats, with NaN for a row that gives no time."""
     cells, clocks = table.columns["time"], 0
     if cells.dtype.kind == "O":
-        cells = pd.Series(list(map(str, cells.to_numpy(object, na_value=""))), dtype=object)
-        if all(map(_ISO.match, cells.to_numpy())):
-            with suppress(ValueError):  # If it can, pandas reads the usual form all at once.
-                cells = pd.to_datetime(cells, format="ISO8601", cache=False)
+        cells, clocks = _simplified(list(map(str, cells.to_numpy(object, na_value=""))))
     if cells.dtype.kind == "M":
         found = _milliseconds(pd.DatetimeIndex(cells), zone)
     else:
-        if cells.dtype.kind == "O":
-            cells, clocks = _days_and_clocks(cells)
         found = _of_numbers(table, cells, zone)
         if np.isnan(found).any():
             found = np.fmax(found, _of_dates(table, cells.where(np.isnan(found)), clocks, zone))
@@ -50,20 +45,29 @@ def times(table: Table, zone: str) -> np.ndarray:
     return found
 
 
-def _days_and_clocks(cells: pd.Series) -> tuple[pd.Series, np.ndarray]:
-    """Each cell with its clock set to 00:00, and the milliseconds that this took off.
+def _simplified(texts: list[str]) -> tuple[pd.Series, np.ndarray | int]:
+    """The cells in a form that is quick to read, and the milliseconds that were taken off each.
 
-    Parsing a date is slow, but a million times fall on a few thousand days.
+    Parsing a date is slow, but a million times fall on a few thousand days. So each clock is set
+    to 00:00, unless pandas can read the whole column at once.
     """
+    if ":" not in "".join(texts):
+        return _shared(texts), 0
+    if all(map(_ISO.match, texts)):
+        with suppress(ValueError):
+            return pd.Series(pd.to_datetime(texts, format="ISO8601", cache=False)), 0
     since_midnight = cache(_since_midnight)
     days, clocks = [], []
-    for text in cells.to_numpy():
+    for text in texts:
         parts = _DAY_CLOCK_ZONE.fullmatch(text)
         days.append(f"{parts[1]}00:00{parts[3]}" if parts else text)
         clocks.append(since_midnight(parts[2]) if parts else 0)
-    codes, distinct = pd.factorize(np.array(days, object))
-    shared = pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object))
-    return pd.Series(shared), np.array(clocks)
+    return _shared(days), np.array(clocks)
+
+
+def _shared(texts: list[str]) -> pd.Series:
+    codes, distinct = pd.factorize(np.array(texts, object))
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object)))
 
 
 def _since_midnight(clock: str) -> int:
