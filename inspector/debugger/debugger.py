@@ -27,7 +27,6 @@ from ...scenarios import Simulation
 from ...simulation.checks import checked_injection, checked_query
 from ...simulation.explaining import explain_next
 from ...simulation.vetting import vetted
-from ...storage import schema
 from .editing import checked_content
 from .moment import Moment
 from .points import PERFORMATIVES
@@ -92,8 +91,8 @@ class Debugger(Stepper):
                 "There has been no recommendation yet. Try `break Recommend`, then `continue`."
             )
         number = latest.conversation
-        before = schema.messages.c.seq <= min(timeline.last_shown, timeline.recorded)
-        recorded = timeline.log.rows(before & timeline.log.where(conversation=number))
+        last = min(timeline.last_shown, timeline.recorded)
+        recorded = timeline.log.rows(timeline.log.where(conversation=number), to_seq=last)
         forked = [row for row in timeline.forked_rows() if row.conversation == number]
         return [*recorded, *reversed(forked)]
 
