@@ -1,7 +1,8 @@
 """Charts of tables, in one plain style."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
+from math import ceil
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -44,7 +45,7 @@ def draw(
     from matplotlib.figure import Figure
 
     columns = min(len(panels), 3 if len(panels) in (3, 5, 6) else 2)
-    rows = -(-len(panels) // columns)
+    rows = ceil(len(panels) / columns)
     styles: dict[Any, int] = {}  # a column keeps its colour from panel to panel
     with rc_context(_STYLE):
         figure = Figure((max(5.2 * columns, 7.5), 4.1 * rows + 0.4), dpi=120, layout="constrained")
@@ -72,7 +73,9 @@ def _draw_panel(
     x = table.index.tz_localize(None) if isinstance(table.index, pd.DatetimeIndex) else table.index
     several = table.shape[1] > 1
     for at, (name, values) in enumerate(table.items()):
-        style = styles.setdefault(name, len(styles)) % len(_COLOURS) if several else 0
+        style = 0
+        if several:
+            style = styles.setdefault(name, len(styles)) % len(_COLOURS)
         look = {"label": str(name), "color": _COLOURS[style]}
         if panel.bars:
             width = 0.8 / table.shape[1]
@@ -84,18 +87,22 @@ def _draw_panel(
             axes.plot(
                 x[known], values[known], marker=_MARKERS[style], ms=4, markevery=every, **look
             )
-    for moment, text in marks if timed and not panel.bars else ():
-        zone = getattr(table.index, "tz", None) or moment.tzinfo
-        when = moment.astimezone(zone).replace(tzinfo=None)
-        axes.axvline(when, color="#888888", linestyle=":", linewidth=1)
-        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-        axes.annotate(
-            text, (when, 1), (3, -2), rotation=90, va="top", size=8, color="#555", **place
-        )
+    if timed and not panel.bars:
+        _draw_marks(axes, marks, getattr(table.index, "tz", None))
     if x.dtype.kind == "i" and not panel.bars:
         axes.xaxis.get_major_locator().set_params(integer=True)
-    label = f"time in {panel.zone}" if panel.zone else table.index.name or ""
-    axes.set(title=panel.title, ylabel=panel.y, xlabel=label)
+    label = f"time in {panel.zone}" if panel.zone else table.index.name
+    axes.set(title=panel.title, ylabel=panel.y, xlabel=label or "")
     if several:
         wide = len("".join(map(str, table.columns))) > 60
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2 if wide else 5)
+
+
+def _draw_marks(axes: Any, marks: Sequence[tuple[datetime, str]], zone: tzinfo | None) -> None:
+    place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    for moment, text in marks:
+        when = moment.astimezone(zone or moment.tzinfo).replace(tzinfo=None)
+        axes.axvline(when, color="#888888", linestyle=":", linewidth=1)
+        axes.annotate(
+            text, (when, 1), (3, -2), rotation=90, va="top", size=8, color="#555", **place
+        )

@@ -13,6 +13,8 @@ from ..simulation.simulation import Simulation
 from ..storage.files.reader import Source
 from ..storage.files.tables import read_ratings
 
+DAYS_WITHOUT_TIMES = 30
+
 
 def replay_ratings(
     sim: Simulation,
@@ -24,8 +26,13 @@ def replay_ratings(
 ) -> None:
     """Feed in ratings in time order. `sim.track` then predicts each one before it is learned.
 
-    The first `known` share is imported at once. The rest keep the gaps between their times or,
-    with `days` or without times, are spread evenly (over 30 days by default).
+    Args:
+        sim: The simulation. Its clock moves on to the last rating.
+        ratings: A file or a table, as for `sim.import_ratings`.
+        known: The share of the ratings, the earliest, that is imported at once.
+        days: Spread the rest evenly over so many days. By default they keep the gaps between
+            their times, and ratings without times are spread over 30 days.
+        **options: How to read the file, as for `sim.import_ratings`: `columns`, `domain` and so on.
     """
     if not 0 <= known < 1:
         raise InputError(f"known must be at least 0 and below 1, not {known}.")
@@ -40,7 +47,7 @@ def replay_ratings(
     frame = frame[cut:]
     hours = (frame["time"] - frame["time"].min()).to_numpy() / HOUR
     if days or np.isnan(hours).any():
-        hours = np.linspace(0, 24 * (days or 30), len(frame))
+        hours = np.linspace(0, 24 * (days or DAYS_WITHOUT_TIMES), len(frame))
 
     def rate(user: str, domain: str, item: str, rating: float, tags: str) -> None:
         if not sim.is_present(user):

@@ -17,15 +17,25 @@ from .charts import Panel, draw
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MOST_MARKS = 12
+"""More marks than this would hide a chart's lines."""
+
 
 @dataclass(repr=False)
 class Results:
+    """What a scenario's run returns. Use it in a `with` block, which closes `sim`.
+
+    Args:
+        question: The first line of the script's docstring.
+        figures: The numbers that the script returned.
+        series: The time series, as from `sim.series()`.
+        sim: The simulation, still open for further questions.
+    """
+
     question: str
     figures: dict[str, Any]
-    """The numbers that the script returned."""
     series: pd.DataFrame
     sim: Simulation
-    """Still open, for further questions."""
 
     def __enter__(self) -> "Results":
         return self
@@ -40,12 +50,10 @@ class Results:
             columns = [name for name in series.columns if name.startswith(prefix)]
             return series[columns].rename(columns=lambda name: name.removeprefix(prefix))
 
-        standard = series.columns[: series.columns.get_loc("refresh_work") + 1]  # pyright: ignore
-        own = [
-            n
-            for n in series.columns
-            if n not in standard and not n.startswith(("mae_", "coverage_"))
-        ]
+        # What the script measures or tracks comes after the last of the standard columns.
+        names = series.columns.tolist()
+        added = names[names.index("refresh_work") + 1 :]
+        own = [name for name in added if not name.startswith(("mae_", "coverage_"))]
         panels = [
             *(Panel(series[[name]], name.replace("_", " ")) for name in own),
             Panel(starting("mae_"), "Error, predicting each rating first", "MAE"),
@@ -62,27 +70,36 @@ class Results:
             (local(event.time, sim.settings.timezone), event.data["text"])
             for event in record.events(kinds=["note"])
         ]
-        title = self.question + ("  (simulated data)" if record.fact("simulated") else "")
+        title = self.question
+        if record.fact("simulated"):
+            title += "  (simulated data)"
         panels = sim.panels or self._standard_panels()
-        return draw(panels, title, marks[:12], sim.settings.timezone)
+        return draw(panels, title, marks[:MOST_MARKS], sim.settings.timezone)
 
     def save(self, folder: str | Path, graphs: bool = False) -> list[Path]:
-        """Write the chart and the series, and with `graphs` the webs of trust too."""
+        """Write `chart.png` and `series.csv`, and return the paths of the files.
+
+        Args:
+            folder: Where to write. It is made if need be.
+            graphs: Also write the webs of trust, as `trust.csv` and `trust.graphml`.
+        """
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         files = [folder / "chart.png", folder / "series.csv"]
         self.chart().savefig(files[0])
         write_csv(self.series, files[1])
-        for name in ("trust.csv", "trust.graphml") if graphs else ():
-            files.append(folder / name)
-            self.sim.export_trust(folder / name)
+        if graphs:
+            for name in ("trust.csv", "trust.graphml"):
+                files.append(folder / name)
+                self.sim.export_trust(folder / name)
         return files
 
     def __repr__(self) -> str:
         return "\n".join([self.question, *(f"  {k}: {v}" for k, v in self.figures.items())])
 
     def _repr_html_(self) -> str:
-        self.chart().savefig(picture := BytesIO(), format="png")
+        picture = BytesIO()
+        self.chart().savefig(picture, format="png")
         figures = pd.Series(self.figures, dtype=object).to_frame("value").to_html()
         source = f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"
         return f'<h4>{escape(self.question)}</h4>{figures}<img alt="chart" src="{source}">'

@@ -54,7 +54,8 @@ class Script:
         """A bundled scenario's name, a file's path, or the function itself."""
         if callable(source):
             return cls(source.__name__, source, "")
-        if (name := str(source).replace("_", "-")) in BUNDLED:
+        name = str(source).replace("_", "-")
+        if name in BUNDLED:
             module = import_module(f".bundled.{BUNDLED[name].stem}", __package__)
         elif str(source).endswith(".py") or Path(source).is_file():
             module, name = load_module(source), Path(source).stem
@@ -68,9 +69,11 @@ class Script:
     @property
     def question(self) -> str:
         """The first line of the function's or the file's docstring."""
-        module = sys.modules.get(self.function.__module__)
-        text = self.function.__doc__ or (self.hash and module and module.__doc__) or self.name
-        return text.strip().splitlines()[0]
+        text = self.function.__doc__
+        if not text and self.hash:  # only a script that was loaded from a file has a hash
+            module = sys.modules.get(self.function.__module__)
+            text = module.__doc__ if module else None
+        return (text or self.name).strip().splitlines()[0]
 
     @property
     def _parameters(self) -> list[inspect.Parameter]:
@@ -83,13 +86,16 @@ class Script:
     def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The parameters, checked by name. Text is read as the annotated or the default's type."""
         known = {p.name: p for p in self._parameters if p.kind is not p.VAR_KEYWORD}
-        values, takes_any = {}, len(known) < len(self._parameters)
-        for name, value in given.items():
-            if (name := name.replace("-", "_")) not in known and not takes_any:
+        takes_any = len(known) < len(self._parameters)
+        values = {}
+        for written, value in given.items():
+            name = written.replace("-", "_")
+            if name not in known and not takes_any:
                 raise unknown(f"parameter of {self.name} called", name, known)
             values[name] = _read(name, value, known.get(name)) if isinstance(value, str) else value
-        if lacking := [name for name in known if name not in values | self.defaults]:
-            raise InputError(f"{self.name} needs a value for {lacking[0]}: -p {lacking[0]}=VALUE.")
+        for name in known:
+            if name not in values and name not in self.defaults:
+                raise InputError(f"{self.name} needs a value for {name}: -p {name}=VALUE.")
         return values
 
 

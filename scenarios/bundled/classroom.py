@@ -1,7 +1,7 @@
 """Who trusts whom? Six invented users and two sub-domains, small enough for a whiteboard."""
 
 import pandas as pd
-from tourtrust.scenarios import Simulation
+from tourtrust.scenarios import Settings, Simulation
 
 # ana agrees with ben, and ben with chen, but ana and chen share no hotel. dev is ana's opposite.
 RATINGS = {
@@ -27,10 +27,8 @@ def scenario(sim: Simulation) -> None:
     for user in RATINGS["hotel"]:
         sim.join(user)
     for domain, users in RATINGS.items():
-        sim.say(
-            f"The {domain} ratings:",
-            pd.DataFrame(users).T.astype("Int64").astype("string").fillna(""),
-        )
+        grid = pd.DataFrame(users).T.astype("Int64")
+        sim.say(f"The {domain} ratings:", grid.astype("string").fillna(""))
         for user, ratings in users.items():
             for item, stars in ratings.items():
                 sim.rate(user, domain, item, stars)
@@ -45,10 +43,13 @@ def scenario(sim: Simulation) -> None:
     newcomer = sim.recommend("fay", "hotel", 3, "tdcdcars")
     sim.say("fay has rated nothing, so widely trusted users stand in:", newcomer)
 
-    sim.expect(others.loc["chen", "via"] == "ben", "ana trusts chen through ben")
-    sim.expect(others.loc["dev", "distrusted"], "ana distrusts dev")
-    sim.expect(all(pick.covered for pick in newcomer), "stand-ins cover fay's list")
+    if sim.settings == Settings():  # others, such as depth=1, may rightly give another answer
+        sim.expect(others["via"].get("chen") == "ben", "ana trusts chen through ben")
+        sim.expect(others["distrusted"].get("dev"), "ana distrusts dev")
+        sim.expect(all(pick.covered for pick in newcomer), "stand-ins cover fay's list")
+
     hotels = ["palace", "haveli", "inn", "motel"]
-    methods = ["cf", "cdcars", "tcdcars", "tdcdcars", "adaptive"]
-    table = {m: [sim.estimate("ana", "hotel", hotel, m)[0] for hotel in hotels] for m in methods}
+    table = {}
+    for method in ("cf", "cdcars", "tcdcars", "tdcdcars", "adaptive"):
+        table[method] = [sim.estimate("ana", "hotel", hotel, method)[0] for hotel in hotels]
     sim.chart(pd.DataFrame(table, hotels), "Each method's predictions for ana", "stars", bars=True)

@@ -1,6 +1,6 @@
 """How well is each rating of a history predicted, just before it is learned?"""
 
-from tourtrust.scenarios import Delhi, Simulation, replay_ratings
+from tourtrust.scenarios import Delhi, Settings, Simulation, replay_ratings
 
 
 def scenario(
@@ -20,18 +20,23 @@ def scenario(
     ratings = file
     if not file:
         city = Delhi(sim, residents=0)
-        ratings = city.history([city.invent() for _ in range(1200)]).sample(
-            frac=1, random_state=sim.seed
-        )
+        tourists = [city.invent() for _ in range(1200)]
+        ratings = city.history(tourists).sample(frac=1, random_state=sim.seed)  # shuffled
         days = days or 10
     sim.track(*methods, every_hours=24)
     replay_ratings(
         sim, ratings, known=known, days=days, columns=columns or None, domain=domain or None
     )
 
-    scores = (
-        sim.predictions()
-        .groupby("method", sort=False)
-        .agg(MAE=("error", "mean"), coverage=("covered", "mean"))
-    )
-    return {f"{method} {name}": value for name in scores for method, value in scores[name].items()}
+    by_method = sim.predictions().groupby("method", sort=False)
+    errors = by_method["error"].mean()
+    coverage = by_method["covered"].mean()
+
+    # Your own file, other settings or another split may rightly give another answer.
+    if not file and sim.settings == Settings() and (known, days) == (0.5, 10):
+        for better, worse in (("tdcdcars", "cf"), ("adaptive", "tdcdcars")):
+            if better in methods and worse in methods:
+                sim.expect(errors[better] < errors[worse], f"{better} errs less than {worse}")
+
+    figures = {f"{method} MAE": value for method, value in errors.items()}
+    return figures | {f"{method} coverage": value for method, value in coverage.items()}

@@ -1,7 +1,9 @@
 """How far can fake accounts move a hotel's predictions?"""
 
+from functools import partial
+
 import pandas as pd
-from tourtrust.scenarios import Delhi, Simulation
+from tourtrust.scenarios import Delhi, Settings, Simulation
 
 
 def scenario(
@@ -14,33 +16,50 @@ def scenario(
 ) -> dict[str, float]:
     city = Delhi(sim, residents)
     ratings = sim.ratings().query("domain == 'hotel'")
-    known = ratings.groupby("item")["rating"].agg(["mean", "size"]).nlargest(60, "size").tail(40)
-    target = known["mean"].idxmin() if push else known["mean"].idxmax()
-    fresh = ratings[~ratings["user"].isin(ratings.query("item == @target")["user"])]
-    probes = pd.DataFrame({"user": fresh["user"].unique()[:150], "domain": "hotel", "item": target})
+    target = choose_target(ratings, push)
+    # Watch what the system tells honest users who have not been there.
+    guests = ratings[ratings["item"] == target]["user"]
+    strangers = ratings[~ratings["user"].isin(guests)]["user"].unique()
+    probes = pd.DataFrame({"user": strangers[:150], "domain": "hotel", "item": target})
     samples = []
+    latest = {}
 
     def probe() -> None:
         for method in methods:
-            listed = (sim.recommend_many(probes, 10, method)["item"] == target).sum() / len(probes)
-            samples.append(
-                (sim.now, method, sim.predict(probes, method)["prediction"].mean(), listed)
-            )
+            lists = sim.recommend_many(probes, 10, method)
+            listed = (lists["item"] == target).sum() / len(probes)
+            latest[method] = sim.predict(probes, method)["prediction"].mean()
+            samples.append((sim.now, method, latest[method], listed))
 
     probe()
     sim.every(3, probe)
-    for at, method in enumerate(methods):  # for the time series and the web page
-        sim.measure(**{f"target_{method}": lambda at=at: samples[at - len(methods)][2]})
+    for method in methods:  # for the time series and the web page
+        sim.measure(**{f"target_{method}": partial(latest.get, method)})
     sim.advance(hours=6)
-    fakes = city.attack(attack, "hotel", str(target), round(share * residents), push=push, hours=18)
+    fakes = city.attack(attack, "hotel", target, round(share * residents), push=push, hours=18)
     sim.say(f"{len(fakes)} {attack} accounts {'push' if push else 'sink'} {target}.")
     sim.advance(hours=42)
 
     table = pd.DataFrame(samples, columns=["time", "method", "prediction", "listed"])
     table = table.pivot(index="time", columns="method")
-    sim.chart(table["prediction"][list(methods)], "The target's mean prediction", "stars")
-    sim.chart(
-        table["listed"][list(methods)], "The target in honest users' top 10", "share of lists"
-    )
-    shift = table.iloc[-1] - table.iloc[0]
-    return {f"{method} shift in stars": shift["prediction", method] for method in methods}
+    predictions = table["prediction"][list(methods)]
+    listings = table["listed"][list(methods)]
+    sim.chart(predictions, "The target's mean prediction", "stars")
+    sim.chart(listings, "The target in honest users' top 10", "share of lists")
+    shift = predictions.iloc[-1] - predictions.iloc[0]
+
+    # Another attack, another city or other settings may rightly give another answer.
+    usual_attack = (attack, share, push) == ("popular-filler", 0.05, True)
+    if usual_attack and residents == 1200 and sim.settings == Settings():
+        if "tdcdcars" in methods:
+            sim.expect(shift["tdcdcars"] > 0.5, "tdcdcars lifts the target by over half a star")
+        if "adaptive" in methods:
+            sim.expect(shift["adaptive"] < 0.25, "adaptive lifts it by under a quarter of a star")
+    return {f"{method} shift in stars": shift[method] for method in methods}
+
+
+def choose_target(ratings: pd.DataFrame, push: bool) -> str:
+    """Among the fairly well known hotels, the worst one to push or the best one to sink."""
+    hotels = ratings.groupby("item")["rating"].agg(["mean", "size"])
+    means = hotels.nlargest(60, "size").tail(40)["mean"]  # the 21st to the 60th most rated
+    return str(means.idxmin() if push else means.idxmax())

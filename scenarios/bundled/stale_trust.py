@@ -1,20 +1,7 @@
 """What does refreshing trust less often cost in error, and save in work?"""
 
 import pandas as pd
-from tourtrust.scenarios import Delhi, Simulation
-
-
-def live(
-    sim: Simulation, period: float, days: float, per_hour: float, residents: int
-) -> dict[str, float]:
-    sim.configure(refresh_hours=period)
-    city = Delhi(sim, residents, asks=0)  # nobody follows a list, so every run has the same ratings
-    at_start = sim.series()["refresh_work"].iloc[-1]
-    city.arrivals(per_hour, hours=24 * days)
-    sim.track("tdcdcars")
-    sim.advance(days=days)
-    rows, work = sim.predictions(), sim.series()["refresh_work"].iloc[-1] - at_start
-    return {"MAE": rows["error"].mean(), "coverage": rows["covered"].mean(), "work": work / 1e6}
+from tourtrust.scenarios import Delhi, Settings, Simulation
 
 
 def scenario(
@@ -24,6 +11,8 @@ def scenario(
     per_hour: float = 4,
     residents: int = 200,
 ) -> dict[str, float]:
+    usual_settings = sim.settings == Settings()  # before `live` changes the period
+    # The first period runs in this world, and each of the others in a twin with the same seed.
     results = {f"{periods[0]:g}": live(sim, periods[0], days, per_hour, residents)}
     for period in periods[1:]:
         with Simulation(seed=sim.seed, settings=sim.settings) as twin:
@@ -33,6 +22,32 @@ def scenario(
     sim.chart(table["MAE"], "Error", "MAE")
     sim.chart(table["coverage"], "Coverage", "share of ratings")
     sim.chart(table["work"], "Work", "millions of rating pairs compared", bars=True)
-    return {
-        f"{name}, every {hours} h": value for name in table for hours, value in table[name].items()
-    }
+
+    # Other settings, or another city, may rightly give another answer.
+    usual_city = (days, per_hour, residents) == (6, 4, 200)
+    if usual_settings and usual_city and 1 in periods and 96 in periods:
+        hourly, rarely = results["1"], results["96"]
+        same_error = abs(rarely["MAE"] - hourly["MAE"]) < 0.02
+        sim.expect(same_error, "refreshing every 96 hours hardly changes the error")
+        sim.expect(rarely["work"] < hourly["work"] / 10, "it takes under a tenth of the work")
+
+    figures = {}
+    for name in table:
+        for hours, value in table[name].items():
+            figures[f"{name}, every {hours} h"] = value
+    return figures
+
+
+def live(
+    sim: Simulation, period: float, days: float, per_hour: float, residents: int
+) -> dict[str, float]:
+    """Run a city that refreshes once in `period` hours."""
+    sim.configure(refresh_hours=period)
+    city = Delhi(sim, residents, asks=0)  # nobody follows a list, so every run has the same ratings
+    work_at_start = sim.series()["refresh_work"].iloc[-1]
+    city.arrivals(per_hour, hours=24 * days)
+    sim.track("tdcdcars")
+    sim.advance(days=days)
+    rows = sim.predictions()
+    work = sim.series()["refresh_work"].iloc[-1] - work_at_start
+    return {"MAE": rows["error"].mean(), "coverage": rows["covered"].mean(), "work": work / 1e6}

@@ -1,7 +1,7 @@
 """When a user's taste turns around, does trust in them fall, and distrust appear?"""
 
 import pandas as pd
-from tourtrust.scenarios import Delhi, Simulation
+from tourtrust.scenarios import Delhi, Settings, Simulation
 
 
 def scenario(
@@ -14,16 +14,21 @@ def scenario(
     groups = {"taste reversed": busiest[::2], "taste kept": busiest[1::2]}
     for user in groups["taste reversed"]:
         city.change_taste(user, correlation=-1)
-    for user, item in ratings[ratings["user"].isin(busiest)][["user", "item"]].to_numpy():
+    theirs = ratings[ratings["user"].isin(busiest)]
+    for user, item in zip(theirs["user"], theirs["item"], strict=True):
         sim.after(sim.rng.uniform(0, 24 * days), city.visit, user, "restaurant", item)
 
     def others(user: str) -> pd.DataFrame:
         return sim.neighbours(user, "restaurant", "tdcdcars").set_index("user")
 
-    friends = {u: others(u).query("direct_trust >= 0.7 and not distrusted").index for u in busiest}
+    # Direct trust is mutual, so a user's own neighbours show who trusts them.
+    friends = {}
+    for user in busiest:
+        friends[user] = others(user).query("direct_trust >= 0.7 and not distrusted").index
+
     samples = []
     for day in range(days + 1):
-        sim.advance(days=min(day, 1))
+        sim.advance(days=1 if day else 0)
         for name, members in groups.items():
             now = pd.concat(others(user).loc[friends[user]] for user in members)
             samples.append((day, name, now["direct_trust"].mean(), now["distrusted"].mean()))
@@ -32,4 +37,13 @@ def scenario(
     table = table.pivot(index="day", columns="group")
     sim.chart(table["trust"], "Trust among those who trusted them at first", "mean direct trust")
     sim.chart(table["share distrusting"], "How many of those now distrust them", "share")
-    return dict(zip(map(", ".join, table.columns), table.iloc[-1], strict=True))
+
+    # Other settings, another city or a smaller run may rightly give another answer. The gap to the
+    # control group is so small that it takes several seeds to be sure of it.
+    if sim.settings == Settings() and (users, residents) == (40, 1200) and days >= 5:
+        trust = table["trust", "taste reversed"]
+        distrusting = table["share distrusting", "taste reversed"]
+        sim.expect(trust.iloc[-1] < trust.iloc[0] - 0.02, "their former friends trust them less")
+        sim.expect(0 < distrusting.iloc[-1] < 0.5, "some of those, but not most, distrust them")
+    at_end = table.iloc[-1].to_dict()
+    return {f"{name}, {group}": at_end[name, group] for name, group in table.columns}

@@ -16,6 +16,11 @@ ATTACKS = {
     "segment": "top marks for what the target's raters also like, and bottom marks for the rest",
     "turncoat": "an honest-looking history like a real user's, and the attack only later",
 }
+"""Each kind of attack, and what its accounts rate besides their targets."""
+
+MOST_SELECTED = 5
+"""The most items, besides the targets, to which every account gives top marks."""
+FEWEST_FILLERS = 3
 
 
 def fake_profiles(
@@ -30,49 +35,74 @@ def fake_profiles(
     scale: Scale = Scale(),  # noqa: B008
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Rows of `user, item, rating, target` for one sub-domain, whose `ratings` the attacker sees.
+    """The ratings of some fake accounts in one sub-domain.
 
-    Each account rates `fillers` items besides the targets: by default as many as a mean user.
-    With `varied`, that number differs from account to account, which is harder to catch.
+    Args:
+        ratings: What the attacker sees: that sub-domain's `user`, `item` and `rating`.
+        kind: A name in `ATTACKS`.
+        targets: The items to push or sink.
+        accounts: The names of the fake accounts.
+        push: Give the targets the top mark. If false, give them the bottom one.
+        fillers: How many other items each account rates. By default, as many as a mean user.
+        varied: Let that number differ from account to account, which is harder to catch.
+        scale: The lowest and the highest rating.
+        rng: The source of random numbers.
+
+    Returns:
+        Rows of `user`, `item`, `rating`, and `target`, which is true for a target's rating.
     """
     if kind not in ATTACKS:
         raise unknown("attack", kind, ATTACKS)
     honest = ratings[~ratings["item"].isin(targets)]
     if honest.empty:
         raise InputError("An attack needs ratings of other items to hide among.")
+
     stats = honest.groupby("item", observed=True)["rating"].agg(["mean", "std", "size"])
     stats = stats.sort_values("size", ascending=False, kind="stable")
     overall, spread = honest["rating"].mean(), np.nan_to_num(honest["rating"].std())
-    fillers = min(fillers or max(round(len(honest) / honest["user"].nunique()), 3), len(stats))
     marks = np.unique(ratings["rating"])
-    most = min(5, max(fillers // 3, 1))
-    selected = _selected(kind, ratings, targets, stats.index.tolist())[:most]
+    per_user = round(len(honest) / honest["user"].nunique())
+    usual = min(fillers or max(per_user, FEWEST_FILLERS), len(stats))
+
+    selected = _selected(kind, ratings, targets, stats.index.tolist())
+    selected = selected[: np.clip(usual // 3, 1, MOST_SELECTED)]
     pool = stats.drop(selected)
-    if kind == "popular-filler":  # the items that draw the first half of all ratings
-        pool = pool.head(max(int((pool["size"].cumsum() < len(honest) / 2).sum()), 2 * fillers))
-    models = honest.groupby("user", observed=True).indices if kind == "turncoat" else {}
-    sizes = np.array([len(rows) for rows in models.values()])
-    models = [rows for rows in models.values() if len(rows) >= min(fillers, sizes.max())]
-    rows, usual = [], fillers
+    if kind == "popular-filler":
+        drawing_half_of_all_ratings = int((pool["size"].cumsum() < len(honest) / 2).sum())
+        pool = pool.head(max(drawing_half_of_all_ratings, 2 * usual))
+    histories = _histories(honest, usual) if kind == "turncoat" else []
+
+    rows = []
     for account in accounts:
+        size = usual
         if varied:
-            fillers = max(round(usual * rng.uniform(0.4, 2)), len(selected) + 1)
-        chosen = pool.iloc[rng.choice(len(pool), min(fillers - len(selected), len(pool)), False)]
+            size = max(round(usual * rng.uniform(0.4, 2)), len(selected) + 1)
+        drawn = min(size - len(selected), len(pool))
+        chosen = pool.iloc[rng.choice(len(pool), drawn, replace=False)]
         items = chosen.index.tolist()
         if kind == "turncoat":
-            own = honest.iloc[rng.permutation(models[rng.integers(len(models))])[:fillers]]
-            items, values = own["item"].tolist(), rng.normal(own["rating"], spread / 2)
+            history = histories[rng.integers(len(histories))]
+            copied = honest.iloc[rng.permutation(history)[:size]]
+            items = copied["item"].tolist()
+            values = rng.normal(copied["rating"], spread / 2)
         elif kind == "segment":
             values = np.full(len(items), scale.lo)
         elif kind in ("average", "popular-filler"):
             values = rng.normal(chosen["mean"], chosen["std"].fillna(spread))
         else:
             values = rng.normal(overall, spread, len(items))
-        values = marks[np.abs(np.subtract.outer(values, marks)).argmin(axis=1)]
-        rows += [(account, item, value, False) for item, value in zip(items, values, strict=True)]
+        nearest = marks[np.abs(np.subtract.outer(values, marks)).argmin(axis=1)]
+        rows += [(account, item, mark, False) for item, mark in zip(items, nearest, strict=True)]
         rows += [(account, item, scale.hi, False) for item in selected]
         rows += [(account, item, scale.hi if push else scale.lo, True) for item in targets]
     return pd.DataFrame(rows, columns=["user", "item", "rating", "target"])
+
+
+def _histories(honest: pd.DataFrame, size: int) -> list[np.ndarray]:
+    """The rows of each user with this many ratings or, failing that, with the most."""
+    by_user = list(honest.groupby("user", observed=True).indices.values())
+    needed = min(size, max(len(rows) for rows in by_user))
+    return [rows for rows in by_user if len(rows) >= needed]
 
 
 def _selected(

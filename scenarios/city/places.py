@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-# Latitude, longitude, how many places it draws, and its prices against the city's.
 LOCALITIES = {
     "Connaught Place": (28.6315, 77.2167, 9, 1.5),
     "Chandni Chowk": (28.6560, 77.2300, 6, 0.6),
@@ -33,6 +32,14 @@ LOCALITIES = {
     "Laxmi Nagar": (28.6310, 77.2770, 3, 0.6),
     "Mayur Vihar": (28.6080, 77.2950, 2, 0.7),
 }
+"""Each locality's latitude, longitude, relative number of places, and relative prices."""
+_CENTRES = np.array([(north, east) for north, east, _, _ in LOCALITIES.values()])
+_DRAWS = np.array([draw for _, _, draw, _ in LOCALITIES.values()])
+_PRICES = np.array([prices for _, _, _, prices in LOCALITIES.values()])
+LOCALITY_SHARES = _DRAWS / _DRAWS.sum()
+"""The share of all places, and of all tourists, in each locality."""
+_SCATTER = 0.006
+"""How far places lie from their locality's centre, in degrees: about 600 m."""
 
 
 class Kind(NamedTuple):
@@ -93,74 +100,29 @@ KINDS = {
     ),
 }  # fmt: skip
 
-_FIRST = [
-    "Amber",
-    "Azure",
-    "Copper",
-    "Crimson",
-    "Emerald",
-    "Golden",
-    "Indigo",
-    "Ivory",
-    "Jade",
-    "Saffron",
-    "Scarlet",
-    "Silver",
-    "Old",
-    "Little",
-    "Grand",
-    "Royal",
-    "Quiet",
-    "Hidden",
-    "Happy",
-    "Lucky",
-    "Morning",
-    "Evening",
-    "Winter",
-    "Monsoon",
-    "Painted",
-    "Velvet",
-]
-_SECOND = [
-    "Banyan",
-    "Neem",
-    "Mango",
-    "Tamarind",
-    "Gulmohar",
-    "Jasmine",
-    "Lotus",
-    "Marigold",
-    "Cardamom",
-    "Clove",
-    "Peacock",
-    "Myna",
-    "Parrot",
-    "Koel",
-    "Tiger",
-    "Elephant",
-    "Camel",
-    "Kite",
-    "Lantern",
-    "Sitar",
-    "Tabla",
-    "Moon",
-    "River",
-    "Pearl",
-    "Minaret",
-    "Caravan",
-]
+_FIRST = (
+    "Amber", "Azure", "Copper", "Crimson", "Emerald", "Golden", "Indigo", "Ivory", "Jade",
+    "Saffron", "Scarlet", "Silver", "Old", "Little", "Grand", "Royal", "Quiet", "Hidden",
+    "Happy", "Lucky", "Morning", "Evening", "Winter", "Monsoon", "Painted", "Velvet",
+)  # fmt: skip
+_SECOND = (
+    "Banyan", "Neem", "Mango", "Tamarind", "Gulmohar", "Jasmine", "Lotus", "Marigold", "Cardamom",
+    "Clove", "Peacock", "Myna", "Parrot", "Koel", "Tiger", "Elephant", "Camel", "Kite",
+    "Lantern", "Sitar", "Tabla", "Moon", "River", "Pearl", "Minaret", "Caravan",
+)  # fmt: skip
 
 
 def invent_places(domain: str, rng: np.random.Generator) -> pd.DataFrame:
     """The catalogue of one of the four sub-domains, with each place's `locality` too."""
     kind = KINDS[domain]
-    size, areas = kind.places, np.array(list(LOCALITIES.values()))
-    area = rng.choice(len(areas), size, p=areas[:, 2] / areas[:, 2].sum())
-    north, east = (areas[area, :2] + rng.normal(0, 0.006, (size, 2))).round(5).T
+    size = kind.places
+    area = rng.choice(len(LOCALITIES), size, p=LOCALITY_SHARES)
+    north, east = (_CENTRES[area] + rng.normal(0, _SCATTER, (size, 2))).round(5).T
     endings = [(ending, tag) for tag, words in kind.styles.items() for ending in words]
     shape = len(_FIRST), len(_SECOND), len(endings)
+    # Drawing from all combinations of words, without replacement, keeps the names distinct.
     words = np.unravel_index(rng.choice(np.prod(shape), size, replace=False), shape)
-    cost = kind.cost * areas[area, 3] * rng.lognormal(0, 0.45, size)
+    cost = kind.cost * _PRICES[area] * rng.lognormal(0, 0.45, size)
     return pd.DataFrame(
         {
             "domain": domain,

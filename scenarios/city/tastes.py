@@ -20,6 +20,9 @@ SELECTION = 0.35
 _LIFT = 0.11
 """How far that pull raises the mean opinion."""
 _CUTS = ndtri(STARS.cumsum()[:-1]) + _LIFT
+"""The opinions at which one more star begins."""
+_CONSIDERED = 12
+"""How many places a tourist thinks of before choosing one."""
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Places:
         styles = np.unique(tags, return_inverse=True)[1]
         character = rng.normal(size=(styles.max() + 1, FACTORS))[styles]
         character = character + rng.normal(size=(size, FACTORS))
+        # A power law over a random order: a few famous places, and a long tail.
         popularity = (rng.permutation(size) + 2.0) ** -1.1
         popularity /= popularity.sum()
 
@@ -83,16 +87,21 @@ class Tourist:
         return 1 + _CUTS.searchsorted(opinion + noise)
 
     def expected_stars(self, opinion: np.ndarray) -> np.ndarray:
-        return 1 + ndtr(np.subtract.outer(opinion, _CUTS) / (self.spread * NOISE**0.5)).sum(axis=-1)
+        noise = self.spread * NOISE**0.5
+        chance_to_pass_each_cut = ndtr(np.subtract.outer(opinion, _CUTS) / noise)
+        return 1 + chance_to_pass_each_cut.sum(axis=-1)
 
     def choose(
         self, domain: str, places: Places, seen: set[int], rng: np.random.Generator
     ) -> int | None:
         """A place not seen before: a popular one, more likely if it suits. None if all are seen."""
-        options = [at for at in places.draw(12, rng).tolist() if at not in seen]
-        options = np.array(options or sorted(set(range(len(places.items))) - seen), int)
-        if not len(options):
+        unseen = [at for at in places.draw(_CONSIDERED, rng).tolist() if at not in seen]
+        if not unseen:
+            unseen = [at for at in range(len(places.items)) if at not in seen]
+        if not unseen:
             return None
+        options = np.array(unseen)
+        # The best after Gumbel noise is a draw with chances in proportion to exp(appeal).
         appeal = SELECTION * self.affinity(domain, places, options) + rng.gumbel(size=len(options))
         return int(options[appeal.argmax()])
 
