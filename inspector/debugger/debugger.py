@@ -50,7 +50,17 @@ def _all_or_nothing(what_if: F) -> F:
 
 
 class Debugger(Stepper):
-    """It stands before a message, the one in hand. What-ifs fork; the record is never altered."""
+    """Steps through a run, forwards and backwards. Use it in a `with` block, or `close` it.
+
+    It always stands just before one message, the one in hand. A what-if, such as `rate` or `drop`,
+    works on a fork in memory, so the recorded run never changes.
+
+    Args:
+        run: A run's file, or a `Simulation`.
+        conversation: Start at this conversation. By default, start at the first message.
+        at_end: Start after the last message.
+        plugins: The classes of the run's own agents, if it has any.
+    """
 
     # Looking
 
@@ -59,10 +69,15 @@ class Debugger(Stepper):
         return readable(self._in_hand().content, self.sim.world.users, whole=True)
 
     def state(self, agent: str) -> Any:
-        """What an agent remembers. Large values are digested; `sim.agent(name)` has them whole."""
+        """What an agent remembers. Large values are cut short; `sim.agent(name)` has them whole.
+
+        Args:
+            agent: The agent's name, such as `trust@hotel`.
+        """
         return readable(self.sim.agent(agent).memory(), self.sim.world.users)
 
     def queue(self) -> list[Message]:
+        """The messages that are waiting to be delivered."""
         return self.timeline.system.platform.pending()
 
     def chain(self) -> list[Any]:
@@ -71,6 +86,7 @@ class Debugger(Stepper):
         return self.timeline.log.chain(self.seq, self.timeline.row)
 
     def event_behind(self) -> str:
+        """A sentence about the event, or the what-if, that led to the message in hand."""
         number = self._in_hand().event
         added = (event for events in self.timeline.what_ifs.values() for event in events)
         if event := next((event for event in added if event.id == number), None):
@@ -83,7 +99,11 @@ class Debugger(Stepper):
         return self.message
 
     def conversation(self, recommendation: bool = False) -> list[Any]:
-        """The rows so far of the conversation in hand, or of the latest recommendation."""
+        """The log's rows of the conversation in hand, so far.
+
+        Args:
+            recommendation: Give those of this or the latest recommendation instead.
+        """
         timeline = self.timeline
         latest = timeline.latest("Recommend" if recommendation else None)
         if latest is None:
@@ -127,7 +147,11 @@ class Debugger(Stepper):
         raise InputError("This conversation has no list yet. `next` goes to its end.")
 
     def explain(self, item: str) -> Explanation:
-        """Explain an item, listed or not, for this or the latest recommendation."""
+        """Explain an item for this or the latest recommendation.
+
+        Args:
+            item: The item's id. It need not be on the list.
+        """
         request = self.conversation(recommendation=True)[0]
         with self._visiting(request.seq):
             scratch, events = self.timeline.scratch()
@@ -198,7 +222,14 @@ class Debugger(Stepper):
 
     @_all_or_nothing
     def rate(self, user: str, domain: str, item: str, rating: Any) -> Stop:
-        """Fork with a rating given or retracted (None) before this conversation; restart it."""
+        """Fork with a rating given just before this conversation, and restart it.
+
+        Args:
+            user: The user who rates.
+            domain: The item's sub-domain.
+            item: The item's id.
+            rating: The rating, or None to take one back.
+        """
         data = self.sim.rating_event(user, domain, item, rating)
         return self._before_this_conversation("rate", data)
 
@@ -209,7 +240,11 @@ class Debugger(Stepper):
 
     @_all_or_nothing
     def configure(self, **changes: Any) -> Stop:
-        """Fork with settings changed just before this conversation, and restart it."""
+        """Fork with settings changed just before this conversation, and restart it.
+
+        Args:
+            **changes: The new values, as in `depth=1`.
+        """
         return self._before_this_conversation("settings", self.sim.settings_event(changes))
 
     @_all_or_nothing
@@ -242,7 +277,14 @@ class Debugger(Stepper):
     def inject(
         self, receiver: str, content: Content, performative: str = INFORM, sender: str = "directory"
     ) -> Stop:
-        """Fork with a message added to the end of the queue."""
+        """Fork with a message added to the end of the queue.
+
+        Args:
+            receiver: The name of the agent that gets it.
+            content: What it carries, such as `WhoIsSimilar("ana", "cf")`.
+            performative: `request`, `query`, `inform` or `failure`.
+            sender: The name of the agent that it seems to come from.
+        """
         if performative not in PERFORMATIVES:
             raise unknown("performative", performative, PERFORMATIVES)
         in_hand = self.message and self.message.content
@@ -257,7 +299,12 @@ class Debugger(Stepper):
     ) -> Stop:
         """Fork with a new query, and stop with its request in hand.
 
-        Inside a recommendation, the method is by default that one's. Elsewhere it is the world's.
+        Args:
+            user: The user who asks.
+            domain: The sub-domain to recommend from.
+            n: The length of the list.
+            method: By default that of the recommendation in hand or, outside one, the world's.
+            **context: As for `sim.recommend`: `near`, `within_km`, `at`, `budget` and so on.
         """
         if method is None and self.message:
             request = self.timeline.latest("Recommend")
@@ -276,12 +323,16 @@ class Debugger(Stepper):
         return self.here()
 
     def follow_code(self) -> Stop:
-        """After a departure, fork here and go on as the present code does."""
+        """Where today's code differs from the record, fork and go on with today's code."""
         self.timeline.leave_record(self.seq)
         return self.here()
 
     def save(self, db: str | Path) -> None:
-        """Run the fork from start to end into a new file, for `log`, `diff` and `inspect`."""
+        """Run the fork from start to end into a new file, for `log`, `diff` and `inspect`.
+
+        Args:
+            db: The path of the file, which must not exist yet.
+        """
         path = Path(db).expanduser()
         if path.exists():
             raise InputError(f"{db} already exists. Choose another name.")

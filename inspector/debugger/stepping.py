@@ -85,10 +85,16 @@ class Stepper:
         self.close()
 
     def close(self) -> None:
+        """Close the run, and discard any what-ifs that were not saved."""
         self.timeline.close()
         self._repository.close()
 
     def first_of(self, conversation: int) -> int:
+        """The number of a conversation's first message, for `goto`.
+
+        Args:
+            conversation: The conversation's number, as the log shows it.
+        """
         log = Log(self._repository)
         if not (row := next(log.rows(log.where(conversation=conversation), first=1), None)):
             log.refuse_pruned(conversation)
@@ -97,6 +103,7 @@ class Stepper:
 
     @property
     def seq(self) -> int:
+        """The number of the message in hand."""
         return self.timeline.seq
 
     @property
@@ -105,6 +112,11 @@ class Stepper:
         return self.timeline.in_hand
 
     def here(self, *reasons: str) -> Stop:
+        """Where the debugger stands.
+
+        Args:
+            *reasons: Lines to show above the message in hand.
+        """
         timeline, notes = self.timeline, []
         if self.seq == timeline.first > 1:
             notes.append(f"This run was pruned, and can be replayed from message {self.seq} on.")
@@ -115,14 +127,28 @@ class Stepper:
     # Moving
 
     def goto(self, seq: int) -> Stop:
+        """Go to a message, forwards or backwards.
+
+        Args:
+            seq: The message's number, as the log shows it.
+        """
         self.timeline.goto(seq)
         return self.here()
 
     def step(self, n: int = 1) -> Stop:
-        """Deliver n messages."""
+        """Deliver the message in hand, and go on.
+
+        Args:
+            n: How many messages to deliver.
+        """
         return self.goto(self.seq + n)
 
     def back(self, n: int = 1) -> Stop:
+        """Go back, to the state before a message was delivered.
+
+        Args:
+            n: How many messages to go back by.
+        """
         return self.goto(self.seq - n)
 
     def next(self) -> Stop:
@@ -214,7 +240,12 @@ class Stepper:
     # Points
 
     def evaluate(self, expression: Any) -> Any:
-        """Evaluate Python, with the message's and its content's fields, `sim` and `agent(name)`."""
+        """The value of a Python expression, where the debugger stands.
+
+        Args:
+            expression: It can name the fields of the message in hand and of its content, `kind`,
+                `seq`, `sim` and `agent(name)`.
+        """
         own = {"sim": self.sim, "agent": self.sim.agent, "seq": self.seq, "pd": pd}
         return eval(expression, points.variables(self.message, self.sim.world.users) | own)
 
@@ -250,7 +281,13 @@ class Stepper:
     def break_on(
         self, when: str | Callable[[Message], Any] | None = None, **filters: Any
     ) -> Breakpoint:
-        """Stop at messages that match the log's filters, and for which `when` holds."""
+        """Set a breakpoint: stop at the messages that match.
+
+        Args:
+            when: A condition: an expression as for `evaluate`, or a function of the message.
+            **filters: Any of `agent`, `sender`, `receiver`, `performative`, `user`, `domain`,
+                `kind` and `conversation`. All must match, and names take `*` and `?`.
+        """
         filters = {name: self._checked(name, str(value)) for name, value in filters.items()}
         words = [f"{name}={value}" for name, value in filters.items()]
         words += [f"if {getattr(when, '__name__', when)}"] if when else []
@@ -267,7 +304,11 @@ class Stepper:
         return point
 
     def watch(self, what: str | Callable[[Moment], Any]) -> Watchpoint:
-        """Stop when the value of an expression, or of a function of `sim`, changes."""
+        """Set a watchpoint: stop when a value changes.
+
+        Args:
+            what: An expression as for `evaluate`, or a function of `sim`.
+        """
         look = self._lenient(what) if isinstance(what, str) else lambda: what(self.sim)
         return self._watch(
             lambda: points.frozen(look()), getattr(what, "__name__", str(what)), True
@@ -286,7 +327,12 @@ class Stepper:
     ) -> Watchpoint:
         """Stop when a user's trust in another changes, or turns to distrust.
 
-        The method is by default the one in hand.
+        Args:
+            user: The user who trusts or distrusts.
+            other: The user who is trusted or distrusted.
+            domain: The sub-domain.
+            method: By default that of this or the latest recommendation. If that method has no
+                trust, it is `tdcdcars`.
         """
         method = self.sim.trusting_method(method).name
         look = self._relation(user, other, domain, method)
@@ -300,7 +346,15 @@ class Stepper:
     def watch_distrust(
         self, user: str, other: str, domain: str, method: str | None = None
     ) -> Watchpoint:
-        """Stop only when a user begins or ceases to distrust another."""
+        """Stop only when a user begins or ceases to distrust another.
+
+        Args:
+            user: The user who trusts or distrusts.
+            other: The user who is trusted or distrusted.
+            domain: The sub-domain.
+            method: By default that of this or the latest recommendation. If that method has no
+                trust, it is `tdcdcars`.
+        """
         method = self.sim.trusting_method(method).name
         look = self._relation(user, other, domain, method)
         text = f"by {method}, {user} distrusts {other} in {domain}"

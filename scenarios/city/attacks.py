@@ -102,7 +102,7 @@ def _histories(honest: pd.DataFrame, size: int) -> list[np.ndarray]:
     """The rows of each user with this many ratings or, failing that, with the most."""
     by_user = list(honest.groupby("user", observed=True).indices.values())
     needed = min(size, max(len(rows) for rows in by_user))
-    return [rows for rows in by_user if len(rows) >= needed]
+    return [np.asarray(rows) for rows in by_user if len(rows) >= needed]
 
 
 def _selected(
