@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 
 import pytest
@@ -52,3 +53,40 @@ def test_the_notebook_runs(capsys):
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     assert "ana's trust in ben in hotel: 1 → 0.9" in capsys.readouterr().out
+
+
+@pytest.fixture(scope="module")
+def make_api():
+    return runpy.run_path(str(ROOT / "docs/make_api.py"))
+
+
+def test_the_api_reference_is_up_to_date(make_api):
+    stale = (ROOT / "docs/api.md").read_text("utf-8") != make_api["page"]()
+    assert not stale, "Run `python docs/make_api.py`."
+
+
+def test_every_public_parameter_is_described(make_api):
+    names = [entry for package in make_api["entries"]().values() for entry in package]
+    names += [member for entry in names for member in entry.members]
+    lacking = [f"{e.name}: {', '.join(e.undocumented())}" for e in names if e.undocumented()]
+    assert not lacking, "Args: lacks these.\n" + "\n".join(lacking)
+
+
+def test_a_parameter_that_args_lacks_is_found(make_api):
+    def visit(user, *places, hours: float = 1, **context):
+        """Go out.
+
+        Args:
+            user: Who goes. This line names
+                hours: but only in passing.
+            **context: The rest.
+        """
+
+    entry = make_api["function_entry"]("visit", visit)
+    assert entry.parameters == ["user", "*places", "hours: float = 1", "**context"]
+    assert entry.undocumented() == ["places", "hours"]
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [p.name for p in ROOT.glob("docs/*.md") if f"(docs/{p.name})" not in readme] == []
