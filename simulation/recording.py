@@ -18,11 +18,10 @@ from ..agents.system import System
 from ..common.errors import AgentWarning, InputError
 from ..common.events import Event, summary
 from ..methods.registry import METHODS
-from ..storage import schema
 from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 from ..storage.saved import SavedList
-from ..storage.snapshots import SECONDS_APART, Snapshot, load_snapshot
+from ..storage.snapshots import SECONDS_APART, Snapshot
 from .turns import Turns
 from .vetting import system_at, vetted
 
@@ -75,18 +74,15 @@ class Run:
     def _attach(self, system: System | None) -> System:
         """Take over a system, or rebuild it from the last snapshot and the events since."""
         repository = self.repository
-        self._logged: float = max(
-            repository.highest(t.c.seq) for t in (schema.messages, schema.recommendations)
-        )
-        self._seen = repository.highest(schema.events.c.id)
-        self._named = repository.highest(schema.users.c.number + 1)
+        self._logged: float = repository.last_recorded()
+        self._seen, self._named = repository.last_event(), repository.user_count()
         self._quiet = system is None
         self._committed = time.monotonic()
         self._work = 0.0
         self._saved_at = (0, 0)
         replay = system is None
         if system is None:
-            snapshot = load_snapshot(repository.database.connection)
+            snapshot = repository.snapshot()
             system = system_at(repository, snapshot and snapshot.state, self.plugins)
             self._saved_at = snapshot[:2] if snapshot else (0, 0)
         self._system, platform = system, system.platform
@@ -120,8 +116,7 @@ class Run:
         if not self.recording:  # these are the writer's, and a reader's own may share a number
             self.outcomes.clear()
         platform.delivered = max(platform.delivered, logged)
-        conversations = repository.highest(schema.messages.c.conversation)
-        platform.conversations = max(platform.conversations, conversations)
+        platform.conversations = max(platform.conversations, repository.last_conversation())
 
     def _let_go(self) -> None:
         if not self.closed:
@@ -132,7 +127,8 @@ class Run:
         if self.recording or self._busy or self.closed:
             return False
         self.repository.database.look_again()
-        if behind := self.repository.highest(schema.events.c.id) != self._seen:
+        behind = self.repository.last_event() != self._seen
+        if behind:
             self._forget()
         return behind
 
@@ -229,7 +225,7 @@ class Run:
         if delivery.seq > self._logged:
             assert self._system
             if self.logging:
-                self.repository.add(schema.messages, log_row(delivery, self._system.world.users))
+                self.repository.add_message(log_row(delivery, self._system.world.users))
             content = delivery.message.content
             if type(content) is Failure and content.traceback:
                 text = f"{delivery.message.sender} failed in message {delivery.message.cause}"
@@ -244,12 +240,12 @@ class Run:
         if isinstance(outcome, Recommended) and platform.delivered > self._logged:
             when = platform.delivered, platform.now, platform.revision
             saved = SavedList(*when, outcome.answer, outcome.terms)
-            self.repository.add(schema.recommendations, saved.row())
+            self.repository.add_list(saved.row())
 
     def _name_users(self) -> None:
         users = self.system.world.users.ids
-        for row in enumerate(users[self._named :], start=self._named):
-            self.repository.add(schema.users, row)
+        for number, name in enumerate(users[self._named :], start=self._named):
+            self.repository.add_user(number, name)
         self._named = len(users)
 
     def commit(self, snapshot: bool = False) -> None:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ..common.clock import HOUR
 from ..common.errors import InputError
-from ..storage import schema
 from .clock import WorldClock
 
 
@@ -98,7 +97,7 @@ class Series:
             self._sampled, self._last = len(self.predictions), (platform.now, platform.last_event)
             for name, values in self.collector.model_vars.items():
                 if hasattr(values[-1], "__float__"):
-                    run.repository.add(schema.series, (None, platform.now, name, float(values[-1])))
+                    run.repository.add_sample(platform.now, name, float(values[-1]))
 
     def frame(self) -> pd.DataFrame:
         self.sample()

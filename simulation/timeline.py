@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
-
 from ..agents.platform.agent import Agent
 from ..agents.platform.message import Delivery, Message
 from ..agents.sniffer import LogRow, log_row
@@ -16,19 +14,23 @@ from ..agents.system import System
 from ..common.errors import InputError
 from ..common.events import Event
 from ..methods.registry import METHODS
-from ..storage import schema
 from ..storage.arrays import well_formed
 from ..storage.log import Log, damaged
 from ..storage.repository import Repository
-from ..storage.snapshots import load_snapshot
 from .vetting import system_at, vetted
 
 Cursor = tuple[int, int]
 """The last recorded event that has been applied, and how many what-ifs after it."""
 
 _CHECKPOINTS = 60
-_NEAR, _APPROACH = 200, 5000
+_NEAR = 200
+"""A long jump leaves a checkpoint this many messages before its goal."""
+_APPROACH = 5000
+"""Checkpoints farther than this from the goal would seldom serve."""
 _WORTH_LOADING = 0.05
+"""A stored snapshot is loaded if that saves more than this many seconds of replay."""
+_WINDOW, _MOST_ROWS = 500, 20_000
+"""The log's rows are read so many at a time, and at most so many are kept."""
 
 
 class Departure(InputError):
@@ -58,11 +60,8 @@ class Timeline:
         self.forked = False
         self.what_ifs: dict[int, list[Event]] = {}
         """The events that were added, by the recorded event that they follow."""
-        self._last_event = last_event or repository.highest(schema.events.c.id)
-        stored = schema.snapshots.c
-        self._stored = repository.execute(
-            select(stored.seq, stored.event, stored.id, stored.seconds).order_by(stored.id)
-        ).all()
+        self._last_event = last_event or repository.last_event()
+        self._stored = repository.snapshots()
         self.first = 1
         """The earliest message that a replay can reach."""
         self._pruned = repository.fact("pruned")
@@ -118,15 +117,15 @@ class Timeline:
         for row in self.forked_rows():
             if kind in (None, row.kind):
                 return row
-        before = schema.messages.c.seq <= min(self.last_shown, self.recorded)
-        return next(self.log.rows(before & self.log.where(kind=kind), last=1), None)
+        upto = min(self.last_shown, self.recorded)
+        return next(self.log.rows(self.log.where(kind=kind), last=1, to_seq=upto), None)
 
     def _known_row(self, seq: int) -> Any:
         if seq <= self.recorded and seq not in self._rows:
-            if len(self._rows) > 20_000:
+            if len(self._rows) > _MOST_ROWS:
                 self._rows = {at: row for at, row in self._rows.items() if at > self.recorded}
-            ahead = schema.messages.c.seq.between(seq, min(seq + 500, self.recorded))
-            self._rows.update((row.seq, row) for row in self.log.rows(ahead))
+            ahead = self.log.rows(from_seq=seq, to_seq=min(seq + _WINDOW, self.recorded))
+            self._rows.update((row.seq, row) for row in ahead)
         return self._rows.get(seq)
 
     def events(self, cursor: Cursor = (0, 0)) -> Iterator[tuple[Cursor, Event]]:
@@ -234,7 +233,7 @@ class Timeline:
         usable = [s for s in self._stored if s.seq <= latest and s.event <= unchanged]
         nearest = max(here, point.seq if point else -1)
         if usable and (nearest < 0 or _seconds_saved(usable, nearest) > _WORTH_LOADING):
-            snapshot = load_snapshot(self.repository.database.connection, usable[-1].id)
+            snapshot = self.repository.snapshot(usable[-1].id)
             assert snapshot
             point = Checkpoint(snapshot.seq, (snapshot.event, 0), snapshot.state)
             self._checkpoints = sorted([*self._checkpoints, point], key=lambda p: p.seq)
@@ -248,7 +247,7 @@ class Timeline:
             self._resume(system, point.cursor if point else (0, 0))
         far = seq - self.seq > 2 * _NEAR
         while self.seq < seq and self.step():
-            if seq - self.seq > _APPROACH:  # checkpoints so far from the goal would seldom serve
+            if seq - self.seq > _APPROACH:
                 self._work = 0.0
             if far and self.seq == seq - _NEAR:  # so that `back` from the goal is quick
                 self._checkpoint()

@@ -317,8 +317,7 @@ class WorldView(ABC):
         Args:
             **filters: As for `messages`.
         """
-        log = Log(self._record())
-        return log.dated(log.repository.frame(log.conversations(log.where(**filters))), "time")
+        return Log(self._record()).conversation_frame(**filters)
 
     @in_turn
     def message_totals(self, **filters: Any) -> pd.DataFrame:

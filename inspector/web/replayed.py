@@ -13,7 +13,6 @@ from ...methods.adaptive.suspects import FLAGGED
 from ...methods.registry import METHODS, TDCDCARS, method_named
 from ...scenarios.script import agents_in, load_module
 from ...simulation.timeline import Timeline
-from ...storage import schema
 from ...storage.explained import saved_list
 from ...storage.log import Log
 from ...storage.repository import Repository
@@ -54,7 +53,7 @@ class Replay:
         if Log(record).pruned != self.log.pruned:  # pruned while the page was open
             self.log = Log(record)
             self.forget()
-        end, events = self.log.last_seq() + 1, record.highest(schema.events.c.id)
+        end, events = self.log.last_seq() + 1, record.last_event()
         seq = end if seq is None else min(seq, end)
         known = self._timeline
         if known and seq > known.recorded and (end - 1, events) != (known.recorded, self._events):
