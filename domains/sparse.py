@@ -64,7 +64,9 @@ class Packed:
 
     def __post_init__(self) -> None:
         for name in ("index", "value"):
-            object.__setattr__(self, name, read_only(getattr(self, name)))
+            array = getattr(self, name)
+            if isinstance(array, np.ndarray):  # the debugger's `alter` first makes one of lists
+                object.__setattr__(self, name, read_only(array))
 
     @classmethod
     def of(cls, count: np.ndarray, index: np.ndarray, value: np.ndarray) -> Self:

@@ -108,6 +108,10 @@ def first_in_use(name: str) -> list[str]:
     return [name, TDCDCARS.name] if like_adaptive else [name]
 
 
+def _shares_results(method: Method, other: Method) -> bool:
+    return method.periodic.kept_as == other.periodic.kept_as
+
+
 def register(method: Method) -> Method:
     """Make a method available by its name. Registering one of your own again replaces it.
 
@@ -116,6 +120,9 @@ def register(method: Method) -> Method:
     """
     if method.name in STOCK or method.name == PAPER_GRAPHS.kept_as:
         raise InputError(f"{method.name} is a name of tourtrust's own methods. Choose another.")
+    stock = next((METHODS[name] for name in STOCK if _shares_results(method, METHODS[name])), None)
+    if stock and vars(stock.periodic) != vars(method.periodic):
+        raise InputError(f"{method.name} has periodic stages of its own. Make it with `variant`.")
     METHODS[method.name] = method
     return method
 

@@ -78,7 +78,9 @@ class Simulation(WorldView):
         try:
             self._adopt(run)
             if settings and not is_new:
-                self.configure(**named_in(settings))
+                with self.paused():  # a real clock that is told to stop must not catch up first
+                    self.configure(**named_in(settings))
+                self.settle()
         except BaseException:
             run.repository.close()
             raise

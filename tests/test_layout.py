@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 
 import pytest
 from helpers import ROOT
@@ -15,12 +16,15 @@ FLOORS = {
 SOURCES = [path for folder in FLOORS for path in (ROOT / folder).rglob("*.py")]
 
 
-def imported(path):
+def imported(path, with_names=False):
     package = path.relative_to(ROOT).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             base = ("tourtrust", *package[: len(package) - node.level + 1]) if node.level else ()
-            yield (*base, *(node.module or "").split("."))
+            module = (*base, *filter(None, (node.module or "").split(".")))
+            yield module
+            if with_names:  # `from . import tables` names a module too
+                yield from ((*module, name.name) for name in node.names)
         elif isinstance(node, ast.Import):
             yield from (tuple(name.name.split(".")) for name in node.names)
 
@@ -32,8 +36,28 @@ def test_imports_only_go_down():
             if module[0] == "tourtrust" and module[1] != own:
                 assert FLOORS[module[1]] < FLOORS[own], f"{path} imports {module}"
             assert module[0] != "pickle", path
-            if own in ("methods", "domains"):
-                assert module[0] not in ("mesa", "sqlalchemy", "sqlite3"), path
+            if own != "storage":
+                assert module[0] not in ("sqlalchemy", "sqlite3", "alembic"), path
+            if FLOORS[own] < FLOORS["agents"]:
+                assert module[0] != "mesa", path
+
+
+def test_no_imports_go_round_in_a_circle():
+    def name(path):
+        return ("tourtrust", *path.relative_to(ROOT).with_suffix("").parts)
+
+    needs = {name(path): set(imported(path, with_names=True)) for path in SOURCES}
+    TopologicalSorter(needs).prepare()
+    assert ("tourtrust", "simulation", "tables") in needs["tourtrust", "simulation", "view"]
+
+
+def test_an_agent_reaches_neither_the_world_nor_another_agent():
+    outside = {"system.py", "off_the_record.py"}
+    for path in (ROOT / "agents").glob("*.py"):
+        if path.name not in outside:
+            nodes = ast.walk(ast.parse(path.read_text("utf-8")))
+            used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+            assert not used & {"world", "agents", "containers", "domains", "revision"}, path
 
 
 def test_every_package_has_a_floor():

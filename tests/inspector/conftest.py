@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from tourtrust.methods.registry import METHODS
 from tourtrust.scenarios import run_scenario
@@ -18,5 +16,5 @@ def classroom():
 def change_code():
     """Call it, and from then on tdcdcars finds everyone half as similar."""
     stock = METHODS["tdcdcars"]
-    changed = replace(stock, similarity=lambda *given: stock.similarity(*given) / 2)
+    changed = stock.variant(stock.name, similarity=lambda *given: stock.similarity(*given) / 2)
     return lambda: METHODS.update(tdcdcars=changed)

@@ -6,6 +6,7 @@ import pytest
 from helpers import example
 from hypothesis import given
 from hypothesis import strategies as st
+from tourtrust.agents.platform.agent import save_agent
 from tourtrust.agents.sniffer import log_row
 from tourtrust.inspector import Debugger
 from tourtrust.methods.registry import METHODS
@@ -46,7 +47,10 @@ def lived(actions):
 
 
 def state(debugger):
-    return debugger.seq, to_json(debugger.sim.system.state())
+    """Each agent is saved by itself, because which of them share an object is not state."""
+    system = debugger.sim.system
+    agents = {name: save_agent(agent) for name, agent in system.platform.agents.items()}
+    return debugger.seq, to_json(system.state() | {"agents": agents})
 
 
 @given(ACTIONS, st.integers(1, 120), st.integers(1, 60), st.booleans())

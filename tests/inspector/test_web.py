@@ -11,10 +11,13 @@ import pytest
 from helpers import EXAMPLE, example, refused
 from serving import fetch, make_town, serving
 from sqlalchemy import update
-from tourtrust.inspector.web import conversations, lists, overview
+from tourtrust.agents.contents import Trusted
+from tourtrust.inspector.debugger.points import relation
+from tourtrust.inspector.web import conversations, lists, overview, replayed
 from tourtrust.inspector.web.server import listen
 from tourtrust.inspector.web.worker import Worker
 from tourtrust.scenarios import Simulation
+from tourtrust.scenarios.script import load_module
 from tourtrust.storage import schema
 from tourtrust.storage.log import Log
 from tourtrust.storage.repository import Repository
@@ -204,3 +207,33 @@ def test_a_replay_process_that_died_is_replaced(server):
     finally:
         worker.stop()
     assert set(multiprocessing.active_children()) <= others
+
+
+PICKY = """
+from tourtrust.agents import TrustAgent
+
+class Picky(TrustAgent):
+    def direct(self, query):
+        trusted, web = super().direct(query)
+        return trusted.where(trusted.values > 0.9), web
+"""
+
+
+def test_the_trust_view_and_watchpoints_show_what_a_replaced_agent_sends():
+    Path("picky.py").write_text(PICKY)
+    picky = load_module(Path("picky.py")).Picky
+    with example("picky.db") as sim:
+        stock = set(sim.neighbours("ana", "hotel").dropna(subset="trusted_weight")["user"])
+        sim.replace_agent("trust", picky)
+        sim.ask("ana", "hotel")
+        sent = next(d for d in iter(sim.step, None) if type(d.message.content) is Trusted)
+        sim.settle()
+        content, names = sent.message.content, sim.world.users
+        direct, far = (set(names.named(w.users)) for w in (content.direct, content.propagated))
+        assert direct | far < stock
+        for other in stock:
+            trust, _ = relation(sim, "ana", other, "hotel", "tdcdcars")
+            assert (trust is not None) == (other in direct | far)
+    replay = replayed.Replay(Path("picky.db"), [Path("picky.py")], lambda: False)
+    shown = replayed.trust(replay, "ana", "hotel")["relations"]["direct"]
+    assert {member[0] for member in shown["members"]} == direct

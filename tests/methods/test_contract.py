@@ -11,6 +11,7 @@ from tourtrust.methods.kernels.webs import paper_graphs
 from tourtrust.scenarios import InputError, Simulation
 
 every_method = pytest.mark.parametrize("method", list(METHODS))
+WITHOUT_VOTERS = {"bias", "popular"}
 PAIRS = case("predictions")[KEY].drop_duplicates()
 
 
@@ -21,19 +22,21 @@ def tagged(sim):
 
 
 @every_method
-def test_agents_bulk_and_explanations_agree_and_stay_on_the_scale(sim, method):
-    bulk = tagged(sim).predict(PAIRS, method).set_index(KEY)
-    assert bulk["prediction"].between(1, 5).all()
-    for user in ("ana", "ivo", "newcomer"):
-        answer = sim.recommend(user, "restaurant", 4, method)
-        assert len(answer) == 4
-        for pick in answer:
-            expected = bulk.loc[user, "restaurant", pick.item].tolist()
-            assert [pick.prediction, pick.covered] == pytest.approx(expected)
-            why = sim.explain(user, "restaurant", pick.item, conversation=answer.conversation)
-            assert why.to_frame()["contribution"].sum() == pytest.approx(pick.prediction)
-            assert "other" not in {term.kind for term in why.terms}
-            assert user not in {term.user for term in why.terms}
+def test_predictions_stay_near_the_scale_even_before_they_are_clipped(sim, method):
+    """A mean plus a weighted mean of deviations lies within one width of the scale."""
+    bulk = tagged(sim).system.bulk(method_named(method))
+    for user, domain in PAIRS[["user", "domain"]].drop_duplicates().to_numpy():
+        scorer = bulk.scorer(user, domain)
+        items = np.arange(len(scorer.domain.items))
+        raw = scorer.stages.predict(scorer.neighbourhood, items, sim.settings)[0]
+        assert ((raw > -1) & (raw < 7)).all()
+        np.testing.assert_array_equal(scorer.estimate(items).prediction, raw.clip(1, 5))
+
+
+def test_a_prediction_beyond_the_scale_is_clipped():
+    sim = world("a x 5, a y 4, b x 2, b y 1, b z 5")
+    terms = sim.explain("a", "d", "z", "everyone").to_frame()
+    assert sim.estimate("a", "d", "z", "everyone")[0] == 5 < terms["contribution"][:2].sum()
 
 
 @every_method
@@ -47,7 +50,9 @@ def test_the_order_of_the_input_does_not_matter(sim, method):
 @every_method
 def test_strangers_and_empty_input(sim, method):
     strangers = pd.concat([table("who h1 0, ana what 0", "hotel"), table("ana x 0", "spa")])
-    assert sim.predict(strangers, method)["prediction"].between(1, 5).tolist() == [True] * 3
+    found = sim.predict(strangers, method)
+    assert found["covered"].tolist()[1:] == [False, False]
+    assert found["prediction"].between(2, 4.5).all()  # some mean, and not a clipped nothing
     assert sim.predict(PAIRS[:0], method).empty
     empty = Simulation()
     empty.add_item("spa", "x")
@@ -67,17 +72,22 @@ def test_a_new_rating_counts_in_the_very_next_answer(sim, method):
     assert sum(old != new for old, new in zip(before, predictions(), strict=True)) > 1
 
 
+def voters(sim, method, items):
+    explained = [sim.explain("ben", "restaurant", item, method) for item in items]
+    return {term.user for why in explained for term in why.terms} - {None}
+
+
 @every_method
 def test_a_stated_distrust_excludes_that_users_vote(sim, method):
-    answer = sim.recommend("ben", "restaurant", method=method)
-    voters = {
-        t.user for p in answer for t in sim.explain("ben", "restaurant", p.item, method).terms
-    }
-    for other in voters - {None}:
+    if method == "adaptive":  # it learns to do without votes in so small a world, but for these
+        sim.trust("ben", "ana")
+        sim.trust("ben", "ivo")
+    items = [pick.item for pick in sim.recommend("ben", "restaurant", method=method)]
+    before = voters(sim, method, items)
+    assert bool(before) == (method not in WITHOUT_VOTERS)
+    for other in before:
         sim.distrust("ben", other)
-    for pick in answer:
-        why = sim.explain("ben", "restaurant", pick.item, method)
-        assert not voters & {term.user for term in why.terms} - {None}
+    assert not before & voters(sim, method, items)
 
 
 def test_the_compiled_refresh_equals_the_stages_run_user_by_user(sim):

@@ -145,8 +145,11 @@ def test_stock_methods_need_no_script_and_the_scripts_method_comes_back_fresh(db
 
 
 def test_a_method_cannot_put_its_results_in_a_stock_methods_place():
+    with pytest.raises(InputError, match="own methods"):
+        register(method_named("tdcdcars").variant("paper", refresh=raises))
     with pytest.raises(InputError, match="periodic stages of its own"):
-        register(replace(method_named("tdcdcars"), name="mine", refresh=raises))
+        stock = method_named("tdcdcars")
+        register(replace(stock, name="mine", periodic=replace(stock.periodic, refresh=raises)))
 
 
 def interrupted(*_):

@@ -103,7 +103,7 @@ def test_now_is_one_moment_and_a_time_of_day_is_each_places_own(wait):
 
 def test_a_setting_for_one_query_does_not_outlast_a_kill(db, monkeypatch):
     if (child := os.fork()) == 0:
-        monkeypatch.setattr(Simulation, "answer", lambda *_: os._exit(0))
+        monkeypatch.setattr("tourtrust.simulation.queries.Queries.answer", lambda *_: os._exit(0))
         cli("recommend", "ana", "--domain", "hotel", "--set", "depth=1", "--db", db)
         os._exit(1)
     assert os.waitpid(child, 0)[1] == 0

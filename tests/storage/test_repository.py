@@ -4,7 +4,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from helpers import EXAMPLE, KEY, case, table
 from sqlalchemy import create_engine
-from tourtrust.agents import DomainAgent
 from tourtrust.scenarios import InputError, Simulation
 from tourtrust.storage import schema
 from tourtrust.storage.database import migrate
@@ -24,7 +23,7 @@ def test_reopening_gives_the_same_answers_and_recomputes_nothing(db, monkeypatch
         sim.join("ana", budget=7)
         sim.rate("ben", "hotel", "h1", 1)  # leaves the webs out of date, as they must stay
         before = sim.predict(case("predictions")[KEY]), sim.trust_edges("hotel"), sim.now
-    monkeypatch.setattr(DomainAgent, "fresh_graphs", None)
+    monkeypatch.setattr("tourtrust.methods.pipeline._graphs", None)
     monkeypatch.setattr(Repository, "with_rows", None)
     with Simulation(db) as sim:
         assert sim.predict(case("predictions")[KEY]).equals(before[0])
