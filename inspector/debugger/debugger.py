@@ -16,6 +16,7 @@ from ...agents.platform.message import INFORM, Content, Message
 from ...agents.readable import readable
 from ...agents.system import System
 from ...common.addresses import domain_of
+from ...common.clock import real_time
 from ...common.errors import InputError, unknown
 from ...common.events import summary
 from ...common.saving import pack
@@ -311,6 +312,8 @@ class Debugger(Stepper):
             if request and request.conversation == self.message.conversation:
                 method = self.sim.method_in_hand()
         data = checked_query(self.sim.system, user, domain, n, method, None, context)
+        if self.message is None:
+            self._catch_up_with_a_real_clock()
         if not self.sim.system.keeps(method_named(data["method"])):
             self.timeline.branch("use", {"method": data["method"]})
             self.timeline.goto(self.seq + 1)
@@ -321,6 +324,14 @@ class Debugger(Stepper):
         while self.message and self.message.conversation != conversation:
             self.timeline.step()
         return self.here()
+
+    def _catch_up_with_a_real_clock(self) -> None:
+        """A new query at the end of such a world is asked now, as `recommend` would ask it."""
+        now = real_time()
+        if self.sim.settings.clock == "real" and now > self.sim.system.platform.now:
+            self.timeline.branch("advance", {"until": now})
+            while self.message:
+                self.timeline.step()
 
     def follow_code(self) -> Stop:
         """Where today's code differs from the record, fork and go on with today's code."""

@@ -6,7 +6,7 @@ from mesa.agent import AgentSet
 from tourtrust.agents import TrustAgent
 from tourtrust.common.saving import pack, unpack
 from tourtrust.methods import METHODS
-from tourtrust.scenarios import Simulation
+from tourtrust.scenarios import InputError, Simulation
 from tourtrust.storage.arrays import from_json, to_json
 
 
@@ -54,7 +54,7 @@ def test_mesas_registry_is_who_is_on_the_platform(sim):
     assert sorted(hotel.agents.get("name"))[-1] == trust.name == "trust@hotel"
     trust.remove()
     assert "trust@hotel" not in sim.agent("directory").find("trust")
-    with pytest.raises(Exception, match="no agent|Unknown agent"):
+    with pytest.raises(InputError, match="trust@hotel"):
         sim.agent("trust@hotel")
 
 

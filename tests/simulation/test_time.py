@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from helpers import EXAMPLE, cli, ok, refused, table
+from tourtrust.inspector import Debugger
 from tourtrust.scenarios import Delhi, Simulation
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -27,6 +28,14 @@ def real(wait):
 
 def asked_now(db):
     return ok("recommend", "ana", "--domain", "hotel", "--at", "now", "--db", db).splitlines()[0]
+
+
+def test_a_new_query_in_the_debugger_is_asked_at_the_real_time(real, wait):
+    ok("rate", "ana", "h1", 2, "--domain", "hotel", "--db", real)
+    wait(3 * DAY)
+    with Debugger(real, at_end=True) as debugger:
+        debugger.ask("ana", "hotel", at="now")
+        assert debugger.message.content.context.at.startswith("2026-03-05T06:00")
 
 
 def test_a_new_world_takes_the_computers_zone_and_says_so_but_delhi_keeps_its_own(wait):
