@@ -63,7 +63,11 @@ class Settings(BaseModel):
         return scale
 
     def changed(self, changes: "Mapping[str, Any] | Settings") -> "Settings":
-        """A copy with some values changed, or an InputError that names the bad one."""
+        """A copy with some values changed, or an InputError that names the bad one.
+
+        Args:
+            changes: The new values, by name.
+        """
         changes = named_in(changes)
         refuse_unknown("setting", changes, Settings.model_fields)
         try:

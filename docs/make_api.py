@@ -43,7 +43,8 @@ class Entry:
 
     def undocumented(self) -> list[str]:
         """The parameters that neither `Args:` nor a field's own description explains."""
-        arguments = dict(SECTION.findall(self.docstring)).get("Args", "")
+        sections = dict(SECTION.findall(self.docstring))
+        arguments = sections.get("Args", "") + sections.get("Attributes", "")
         explained = {*re.findall(r"^    \**(\w+):", arguments, re.MULTILINE), *self.fields}
         names = re.findall(r"^\**(\w+)", "\n".join(self.parameters or ()), re.MULTILINE)
         return [name for name in names if name not in explained]

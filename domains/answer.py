@@ -44,6 +44,21 @@ class Standing(NamedTuple):
 @record
 @dataclass(frozen=True, repr=False)
 class Answer:
+    """A list of recommendations. Print it, or go through its picks, best first.
+
+    Args:
+        conversation: Its number in the log.
+        user: Whom it is for.
+        domain: The sub-domain.
+        method: The method that made it.
+        n: The length that was asked for.
+        context: The query's, with the user's standing context filled in.
+        items: The picks.
+        offered: How many items the sub-domain has.
+        removed: How many of them each filter removed.
+        missing: The agents that did not contribute, and why.
+    """
+
     conversation: int
     user: str
     domain: str
@@ -52,11 +67,8 @@ class Answer:
     context: Context
     items: tuple[Pick, ...]
     offered: int
-    """How many items the sub-domain has."""
     removed: dict[str, int]
-    """How many of them each filter removed."""
     missing: dict[str, str]
-    """The agents that did not contribute, and why."""
 
     def __iter__(self) -> Iterator[Pick]:
         return iter(self.items)
@@ -92,6 +104,11 @@ class Answer:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Answer":
+        """The inverse of `to_dict`.
+
+        Args:
+            saved: What `to_dict` returned.
+        """
         items = tuple(Pick(**pick | {"unknown": tuple(pick["unknown"])}) for pick in saved["items"])
         rest = {key: value for key, value in saved.items() if key != "notes"}
         return cls(**rest | {"items": items, "context": Context.checked(**saved["context"])})

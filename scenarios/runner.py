@@ -24,9 +24,15 @@ def run_scenario(
     prepare: Prepare | None = None,
     **parameters: Any,
 ) -> Results:
-    """Run a bundled scenario, a script's file or a function in a new world.
+    """Run a scenario in a new world.
 
-    `prepare` sees the simulation before the script does.
+    Args:
+        script: A bundled scenario's name, a script's file, or a function.
+        db: A new file for the run. By default it is in memory.
+        seed: For everything that is left to chance.
+        settings: Those that differ from the defaults.
+        prepare: Called with the simulation before the script is.
+        **parameters: For the script's function.
     """
     script = script if isinstance(script, Script) else Script.load(script)
     return start(script, db, seed, settings, parameters, prepare)
@@ -72,8 +78,14 @@ def resume_scenario(
 
     A Python function cannot be saved halfway, so the script runs again beside the file, with the
     recorded seed and parameters. The new run replaces the old only if it begins with all of it.
+
+    Args:
+        db: The interrupted run's file.
+        script: The script, unless it is a bundled one.
+        prepare: Called with the simulation before the script is.
     """
-    Repository.read(db := Path(db).expanduser()).close()
+    db = Path(db).expanduser()
+    Repository.read(db).close()
     with Repository(Database(db)) as old, TemporaryDirectory(dir=db.parent) as folder:
         about, first = old.fact("script"), old.fact("start")
         if about is None or old.fact("finished"):

@@ -31,7 +31,7 @@ def asked_now(db):
 
 
 def test_a_new_query_in_the_debugger_is_asked_at_the_real_time(real, wait):
-    ok("rate", "ana", "h1", 2, "--domain", "hotel", "--db", real)
+    ok("rate", "ana", "hotel", "h1", 2, "--db", real)
     wait(3 * DAY)
     with Debugger(real, at_end=True) as debugger:
         debugger.ask("ana", "hotel", at="now")
