@@ -18,11 +18,12 @@ from ..domains.terms import Terms
 from ..domains.world import Domain
 from .graphs import Graphs, stagewise_graphs
 from .kernels.best import EPSILON, best
-from .neighbourhood import Evidence, Neighbourhood, weigh, without_distrusted
+from .kernels.top_items import top_n
+from .neighbourhood import Evidence, Neighbourhood
 from .overlap import Overlap
 from .paper.distrust import propagated_distrust
-from .paper.prediction import Estimates, predict
-from .paper.ranking import by_prediction, top_n
+from .paper.prediction import Estimates, predict, weigh, without_distrusted
+from .paper.ranking import by_prediction
 from .paper.terms import vote_terms
 from .paper.trust import inter_domain_trust, web_of_trust
 from .training import Screening, TrainingSet

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..common.errors import InputError
 from ..common.settings import Settings
 from ..domains.world import Domain
-from .kernels.best import EPSILON, Order, order_of
+from .kernels.best import Order
+from .kernels.lookup import place
 from .overlap import Overlap
 from .paper.similarity import overall_similarity
-from .weights import NOBODY, Weights, clear, place
+from .weights import NOBODY, Weights
 
 
 def mean_rating(domain: Domain) -> float | None:
@@ -75,13 +75,14 @@ class Evidence:
         elsewhere = [rating for _, ratings in self.rated.values() for rating in ratings.tolist()]
         if elsewhere:
             return math.fsum(elsewhere) / len(elsewhere), "own mean in the other sub-domains"
-        if (mean := self.domain.derived(mean_rating)) is None:
+        mean = self.domain.derived(mean_rating)
+        if mean is None:
             return settings.scale.mid, "middle of the scale"
         return mean, "mean of all"
 
 
-class Source(NamedTuple):
-    """One origin of weights, for explanations."""
+class Origin(NamedTuple):
+    """Where some users' weights come from, for explanations."""
 
     kind: str
     text: str
@@ -89,14 +90,14 @@ class Source(NamedTuple):
     users: Weights = NOBODY
 
 
-SIMILARITY = Source("similarity", "similarity (eq. 1, 4): {domains}")
-STAND_IN = Source("stand-in", "stands in, by inter-domain trust (eq. 7)")
+SIMILARITY = Origin("similarity", "similarity (eq. 1, 4): {domains}")
+STAND_IN = Origin("stand-in", "stands in, by inter-domain trust (eq. 7)")
 
 
-def trust_sources(evidence: Evidence, direct: str = "direct trust (eq. 5, 6)") -> list[Source]:
+def trust_origins(evidence: Evidence, direct: str = "direct trust (eq. 5, 6)") -> list[Origin]:
     return [
-        Source("propagated trust", "propagated trust: {path}", evidence.propagated_trust),
-        Source("direct trust", direct, evidence.direct_trust),
+        Origin("propagated trust", "propagated trust: {path}", evidence.propagated_trust),
+        Origin("direct trust", direct, evidence.direct_trust),
     ]
 
 
@@ -111,8 +112,8 @@ class Neighbourhood:
     """Only positive weights count."""
     k: int
     """How many raters of an item vote at most."""
-    sources: Sequence[Source] = (SIMILARITY,)
-    """A voter belongs to the last source that holds them, or else to the first."""
+    sources: Sequence[Origin] = (SIMILARITY,)
+    """A voter belongs to the last origin that holds them, or else to the first."""
     stand_ins: np.ndarray | None = None
     """The weights to use for an item that no neighbour has rated."""
     damping: float = 0.0
@@ -137,54 +138,17 @@ class Neighbourhood:
     def of(
         cls, evidence: Evidence, settings: Settings, *layers: Weights, **more: Any
     ) -> "Neighbourhood":
-        """Each user gets their weight in the last layer that holds them."""
+        """A neighbourhood around the user's base mean.
+
+        Args:
+            evidence: what is known of the user.
+            settings: they give `k`, unless `more` does.
+            *layers: each user gets their weight in the last layer that holds them.
+            **more: values for the other fields.
+        """
         weight = np.zeros(len(evidence.domain.ratings.means))
         for layer in layers:
             if len(layer.users):
                 place(weight, layer.users, layer.values)
         more.setdefault("k", settings.neighbours)
         return cls(evidence, evidence.base_mean(settings)[0], weight, **more)
-
-
-def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
-    """The weights of eq. 8: trust where there is enough of it, and otherwise w(a,u)."""
-    layers = evidence.overall, evidence.propagated_trust, evidence.direct_trust
-    hood = Neighbourhood.of(evidence, settings, *layers)
-    hood.sources = [SIMILARITY, *trust_sources(evidence)]
-    if settings.stand_ins and len(evidence.reputation):
-        floor = settings.trust_threshold - EPSILON
-        hood.stand_ins = evidence.reputation.dense(len(hood.weight), floor)
-    return hood
-
-
-def without_distrusted(hood: Neighbourhood, settings: Settings) -> Neighbourhood:
-    """Eq. 10: distrust overrides trust and similarity. Nobody is their own neighbour either."""
-    evidence = hood.evidence
-    distrusted = [relation.users for relation in evidence.distrust if len(relation.users)]
-
-    def cleared(weight: np.ndarray) -> np.ndarray:
-        own = 0 <= evidence.user < len(weight) and weight[evidence.user] != 0
-        if own or distrusted or settings.neighbours_per == "user":
-            weight = weight.copy()
-        for users in distrusted:
-            clear(weight, users)
-        if own:
-            weight[evidence.user] = 0
-        return weight
-
-    rank, cache = evidence.domain.users.rank, evidence.domain.ratings.cache
-    if hood.weight.shape != evidence.domain.ratings.means.shape:
-        raise InputError("The weigh stage must give one weight for each of domain.ratings.means.")
-    hood.order = hood.stand_in_order = order_of(hood.weight, rank)
-    if hood.stand_ins is not None:
-        # The same stand-ins serve every query until the next refresh, so sort them once.
-        if cache.get(Order, (None,))[0] is not hood.stand_ins:
-            cache[Order] = hood.stand_ins, order_of(hood.stand_ins, rank)
-        hood.stand_in_order = cache[Order][1]
-    final = object.__new__(Neighbourhood)
-    vars(final).update(vars(hood), weight=cleared(hood.weight))
-    final.stand_ins = None if hood.stand_ins is None else cleared(hood.stand_ins)
-    if settings.neighbours_per == "user":
-        users = hood.order.users
-        final.weight[users[final.weight[users] > 0][hood.k :]] = 0
-    return final

@@ -1,11 +1,12 @@
 """Sparse values about users: what most messages carry."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..common.saving import record
-from .kernels.compiled import kernel
+from .kernels.lookup import at_least, mean_by_user, place, positions, values_at
 
 
 def _no_paths() -> np.ndarray:
@@ -33,11 +34,11 @@ class Weights:
 
     def find(self, users: np.ndarray) -> np.ndarray:
         """The position of each of `users`, or -1."""
-        return _positions(self.users, users)
+        return positions(self.users, users)
 
     def of(self, users: np.ndarray) -> np.ndarray:
         """The value of each of `users`, or NaN."""
-        return _values(self.values, self.find(users))
+        return values_at(self.values, self.find(users))
 
     def copy_for(self, holder: str) -> "Weights":
         """A copy that is the holder's alone, and the same one each time."""
@@ -47,61 +48,18 @@ class Weights:
         return copies[holder]
 
     def dense(self, size: int, floor: float = -np.inf) -> np.ndarray:
-        """One value for each user below `size`; 0 where none reaches `floor`. Do not change it."""
-        held = vars(self).get("_dense")  # a reputation serves every query until the next refresh
-        if held is None or held[0] != (size, floor):
-            vars(self)["_dense"] = held = (size, floor), np.zeros(size)
-            place(held[1], *at_least(self.users, self.values, floor))
-        return held[1]
+        """One value for each user below `size`; 0 where none reaches `floor`."""
+        dense = np.zeros(size)
+        place(dense, *at_least(self.users, self.values, floor))
+        return dense
 
 
 NOBODY = Weights(np.empty(0, np.int32), np.empty(0))
 
 
-@kernel
-def place(dense: np.ndarray, users: np.ndarray, values: np.ndarray) -> None:
-    """dense[users] = values, skipping users who are beyond this sub-domain's last rater."""
-    for at in range(len(users)):
-        if 0 <= users[at] < len(dense):
-            dense[users[at]] = values[at]
-
-
-@kernel
-def clear(dense: np.ndarray, users: np.ndarray) -> None:
-    for user in users:
-        if 0 <= user < len(dense):
-            dense[user] = 0
-
-
-@kernel
-def _positions(users: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    size = 0
-    for user in wanted:
-        size = max(size, user + 1)
-    position = np.zeros(size, np.int32)
-    for at in range(len(users)):
-        if 0 <= users[at] < size:
-            position[users[at]] = at + 1
-    found = np.empty(len(wanted), np.int64)
-    for at in range(len(wanted)):
-        found[at] = position[wanted[at]] - 1 if wanted[at] >= 0 else -1
-    return found
-
-
-@kernel
-def _values(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    found = np.empty(len(positions))
-    for at in range(len(positions)):
-        found[at] = values[positions[at]] if positions[at] >= 0 else np.nan
-    return found
-
-
-@kernel
-def at_least(users: np.ndarray, values: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
-    """The users and values that reach a floor. NaN never does."""
-    kept_users, kept = np.empty(len(users), np.int32), np.empty(len(users))
-    size = 0
-    for at in range(len(users)):
-        kept_users[size], kept[size] = users[at], values[at]
-        size += values[at] >= floor
-    return kept_users[:size], kept[:size]
+def weighted_mean(parts: Sequence[Weights], weights: Sequence[float]) -> Weights:
+    """For each user, Σ weight·value / Σ weight over the parts that hold them."""
+    users = np.concatenate([part.users for part in parts])
+    values = np.concatenate([part.values for part in parts])
+    shares = np.repeat(weights, [len(part) for part in parts])
+    return Weights(*mean_by_user(users, values, shares))

@@ -3,7 +3,7 @@
 A rating, in standard deviations from its sub-domain's mean, is the product of a user's vector and
 an item's, plus the user's bias in that sub-domain. The vectors' columns are the item's bias, the
 user's bias and the factors. Every entry has a prior that depends on who rated what, so that a place
-or a user with few ratings starts from those with a like company. The priors' widths are learned.
+or a user with few ratings starts from those with like embeddings. The priors' widths are learned.
 """
 
 from dataclasses import replace
@@ -18,13 +18,28 @@ from .domain_biases import DomainBiases, DomainBiasFit
 from .priors import learn_slopes, learn_width, share_told
 
 ITEM_BIAS, USER_BIAS, FACTORS = 0, 1, 2
-COMPANY = 16
+EMBEDDING_SIZE = 16
 """The length of the vector that sums up who rated an item, or what a user rated."""
-WIDTHS = 0.15, 0.08, 0.02, 0.07
-"""The first prior variances of item, user and sub-domain biases, and the fixed one of a factor."""
+ITEM_WIDTH, USER_WIDTH, DOMAIN_WIDTH = 0.15, 0.08, 0.02
+"""The first prior variances of the biases."""
+FACTOR_WIDTH = 0.07
+"""The fixed prior variance of a factor."""
 DOUBT = 0.5
 """The share of the other side's variance that counts. With all of it, weak factors die out."""
-NOISE = 0.72
+NOISE, NOISE_COUNTS = 0.72, 20
+"""The first variance of a rating around its fitted value, and how many ratings that is worth."""
+SWEEPS, SWEEPS_WITHOUT_FACTORS = 14, 6
+BIASES_FIRST = 2
+"""How many sweeps come before the factors start, from what the biases leave."""
+FIRST_FACTOR_SIZE = 0.3
+USUAL_FAME = 3
+"""Taken from the log of a number of ratings, to centre it."""
+FAME_SQUARED_SCALE = 3
+HALF_TOLD = 5
+"""With this many ratings, an embedding has half of its full squared length."""
+_USER_PADDING, _ITEM_PADDING, _ERROR_PADDING = 3.0, 10, 20.0
+"""Added to numbers of ratings before dividing by them, so that rare rows do not lead."""
+_SPARE_DIRECTIONS, _POWER_STEPS = 6, 5
 _FEW_DOMAINS = 12
 """With more, the items' features are held as a sparse matrix."""
 
@@ -87,8 +102,8 @@ class Factors(NamedTuple):
     domain_biases: DomainBiases
     squares: np.ndarray
     """For each user, the sum of the squares of what the fit leaves of their ratings."""
-    company: np.ndarray
-    """(items, COMPANY): the sum over a user's items gives that user's company."""
+    embeddings: np.ndarray
+    """(items, EMBEDDING_SIZE): the sum over a user's items gives that user's embedding."""
     noise: float
 
 
@@ -100,8 +115,8 @@ def leading_directions(matrix: Any, k: int, seed: int) -> np.ndarray:
         keep = values > 1e-10 * max(values[-1], 1e-300)
         return block @ (vectors[:, keep] / np.sqrt(values[keep]))[:, ::-1]
 
-    block = np.random.default_rng(seed).normal(size=(matrix.shape[1], k + 6))
-    for _ in range(5):
+    block = np.random.default_rng(seed).normal(size=(matrix.shape[1], k + _SPARE_DIRECTIONS))
+    for _ in range(_POWER_STEPS):
         block = whitened(np.asarray(matrix.T @ (matrix @ block)))
         if block.shape[1] == 0:
             break
@@ -110,17 +125,17 @@ def leading_directions(matrix: Any, k: int, seed: int) -> np.ndarray:
 
 
 @kernel
-def user_features(company: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """A constant, the activity, and the direction of the company as far as it can be told."""
-    features = np.ones((len(counts), 2 + company.shape[1]))
+def user_features(embeddings: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A constant, the activity, and the direction of the embedding as far as it can be told."""
+    features = np.ones((len(counts), 2 + embeddings.shape[1]))
     for row in range(len(counts)):
-        size = 1e-24
-        for value in company[row]:
+        size = 1e-24  # not 0, as it divides
+        for value in embeddings[row]:
             size += value * value
-        gain = np.sqrt(company.shape[1] * counts[row] / (counts[row] + 5) / size)
-        features[row, 1] = np.log1p(counts[row]) - 3
-        for column in range(company.shape[1]):
-            features[row, 2 + column] = gain * company[row, column]
+        gain = np.sqrt(embeddings.shape[1] * counts[row] / (counts[row] + HALF_TOLD) / size)
+        features[row, 1] = np.log1p(counts[row]) - USUAL_FAME
+        for column in range(embeddings.shape[1]):
+            features[row, 2 + column] = gain * embeddings[row, column]
     return features
 
 
@@ -152,9 +167,9 @@ def _sweep(
                 pull, size = _dot(left, values, count), _dot(values, values, count)
                 precision = (size + DOUBT * doubt[column]) / noise + 1 / own.width[column]
                 old = own.mean[row, column]
-                new = (
-                    (pull + size * old) / noise + own.prior[row, column] / own.width[column]
-                ) / precision
+                from_ratings = (pull + size * old) / noise
+                from_prior = own.prior[row, column] / own.width[column]
+                new = (from_ratings + from_prior) / precision
                 own.mean[row, column], own.variance[row, column] = new, 1 / precision
                 for at in range(count):
                     left[at] -= (new - old) * values[at]
@@ -208,65 +223,77 @@ def _new_side(features: Any, widths: list[float], k: int) -> Side:
     return Side(mean, variance, prior, np.array(widths + [0.0] * k), slopes)
 
 
-def _item_features(ratings: Ratings, company_features: np.ndarray) -> Any:
-    """The sub-domain, the item's fame in it, the square of that, and the item's company."""
-    fame, items = company_features[:, 1:2], len(ratings.domain)
+def _item_features(ratings: Ratings, common: np.ndarray) -> Any:
+    """The sub-domain, the item's fame in it, the square of that, and the item's embedding."""
+    fame, items = common[:, 1:2], len(ratings.domain)
     home: Any = sparse.csr_array(
         (np.ones(items), ratings.domain, np.arange(items + 1)), shape=(items, ratings.domains)
     )
-    parts = [home, home * fame, fame**2 / 3, company_features[:, 2:]]
+    parts = [home, home * fame, fame**2 / FAME_SQUARED_SCALE, common[:, 2:]]
     features: Any = sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
     return features.toarray() if ratings.domains <= _FEW_DOMAINS else features
 
 
 def fit_factors(ratings: Ratings, k: int) -> Factors:
-    """`ratings.value` is standardised. With k = 0 there are only biases, and no company."""
-    size, per_user, per_item = len(ratings.value), ratings.per_user, ratings.per_item
-    company, of_users, of_items = _company(ratings, COMPANY if k else 0)
+    """`ratings.value` is standardised. With k = 0 there are only biases, and no embeddings."""
+    embeddings, of_users, of_items = _embedded(ratings, EMBEDDING_SIZE if k else 0)
     of_items = _item_features(ratings, of_items)
-    users = _new_side(of_users, [0, WIDTHS[1]], k)
-    places = _new_side(of_items, [WIDTHS[0], 0], k)
-    users.mean[:, ITEM_BIAS] = places.mean[:, USER_BIAS] = 1
+    users = _new_side(of_users, [0, USER_WIDTH], k)
+    items = _new_side(of_items, [ITEM_WIDTH, 0], k)
+    users.mean[:, ITEM_BIAS] = items.mean[:, USER_BIAS] = 1
     local = None
     if ratings.domains > 1:
         homes = ratings.domain[ratings.item]
-        local = DomainBiasFit(ratings.user, homes, ratings.domains, of_users, WIDTHS[2])
-    by_user, (by_item, order) = ratings.by_user().rows, ratings.by_item()
+        local = DomainBiasFit(ratings.user, homes, ratings.domains, of_users, DOMAIN_WIDTH)
+    by_user = ratings.by_user().rows
+    by_item, order = ratings.by_item()
+    same_order = order[:0]
     user_groups, item_groups = [slice(USER_BIAS, FACTORS)], [slice(ITEM_BIAS, USER_BIAS)]
     errors, noise, columns = ratings.value.copy(), NOISE, FACTORS + k
-    for sweep in range(14 if k else 6):
-        if k and sweep == 2:  # the factors start from what the biases leave
-            start = leading_directions(ratings.scaled(errors, per_user + 20.0, per_item + 20), k, 1)
-            places.mean[:, FACTORS:] = 0.3 * start / np.sqrt(per_item @ start**2 / size + 1e-12)
-            users.width[FACTORS:] = places.width[FACTORS:] = WIDTHS[3]
+    for sweep in range(SWEEPS if k else SWEEPS_WITHOUT_FACTORS):
+        if k and sweep == BIASES_FIRST:
+            items.mean[:, FACTORS:] = _first_factors(ratings, errors, k)
+            users.width[FACTORS:] = items.width[FACTORS:] = FACTOR_WIDTH
             for groups in (user_groups, item_groups):
                 groups.append(slice(FACTORS, columns))
-        _sweep(by_user, order[:0], errors, users, places, noise, 0, FACTORS)
+        _sweep(by_user, same_order, errors, users, items, noise, 0, FACTORS)
         if local:
             local.sweep(errors, noise)
         if k:
-            _sweep(by_user, order[:0], errors, users, places, noise, FACTORS, columns)
+            _sweep(by_user, same_order, errors, users, items, noise, FACTORS, columns)
         _learn_priors(users, of_users, user_groups)
-        _sweep(by_item.rows, order, errors, places, users, noise, 0, columns)
-        _learn_priors(places, of_items, item_groups)
-        unsure = _unsure(by_user, users, places) + (local.unsure if local else 0)
-        noise = float(errors @ errors + unsure + 20 * NOISE) / (size + 20)
+        _sweep(by_item.rows, order, errors, items, users, noise, 0, columns)
+        _learn_priors(items, of_items, item_groups)
+        unsure = _unsure(by_user, users, items) + (local.unsure if local else 0)
+        scatter = float(errors @ errors + unsure + NOISE_COUNTS * NOISE)
+        noise = scatter / (len(errors) + NOISE_COUNTS)
     biases = local.result() if local else DomainBiases.none(of_users.shape[1], ratings.domains)
     squares = np.bincount(ratings.user, errors**2, ratings.users)
-    return Factors(users, places, biases, squares, company, float(noise))
+    return Factors(users, items, biases, squares, embeddings, float(noise))
 
 
-def _company(ratings: Ratings, length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _first_factors(ratings: Ratings, errors: np.ndarray, k: int) -> np.ndarray:
+    """(items, k): the main directions of the errors."""
+    per_item = ratings.per_item
+    matrix = ratings.scaled(errors, ratings.per_user + _ERROR_PADDING, per_item + _ERROR_PADDING)
+    directions = leading_directions(matrix, k, seed=1)
+    sizes = np.sqrt(per_item @ directions**2 / len(errors) + 1e-12)
+    return FIRST_FACTOR_SIZE * directions / sizes
+
+
+def _embedded(ratings: Ratings, length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each item, a vector that is alike for items that the same people rate.
 
     With it come the features of the users and of the items.
     """
     per_user, per_item = ratings.per_user, ratings.per_item
-    company = np.zeros((len(per_item), 0))
+    user_sizes, item_sizes = per_user + _USER_PADDING, per_item + _ITEM_PADDING
+    embeddings = np.zeros((len(per_item), 0))
     if length:
-        company = leading_directions(ratings.scaled(1, per_user + 3.0, per_item + 10), length, 0)
-        company /= np.sqrt(per_item + 10)[:, None]
+        embeddings = leading_directions(ratings.scaled(1, user_sizes, item_sizes), length, seed=0)
+        embeddings /= np.sqrt(item_sizes)[:, None]
     visits = ratings.matrix(np.ones(len(ratings.value)))
-    kept = visits @ company
-    of_items = user_features(visits.T @ (kept / (per_user[:, None] + 3)), np.maximum(per_item, 1))
-    return company, user_features(kept, per_user), of_items
+    of_users = visits @ embeddings
+    of_raters = visits.T @ (of_users / user_sizes[:, None])
+    item_features = user_features(of_raters, np.maximum(per_item, 1))
+    return embeddings, user_features(of_users, per_user), item_features

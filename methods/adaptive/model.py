@@ -8,7 +8,7 @@ import numpy as np
 from ...common.saving import record
 from ...domains.sparse import Packed
 from .domain_biases import DomainBiases
-from .factors import FACTORS, NOISE, WIDTHS
+from .factors import FACTORS, ITEM_WIDTH, NOISE, USER_WIDTH
 
 PARTS = (
     "item bias",
@@ -22,6 +22,8 @@ PARTS = (
     "reach",
     "taste reach",
 )
+BIAS, GENEROSITY, TASTE, VOTES, FIRST_BEND = range(5)
+"""Positions in PARTS. The parts from FIRST_BEND on bend the sum of the first three."""
 FIRST_BLEND = np.array([1, 1, 0.85, 0.4, 0.04, -0.12, -0.04, -0.03, 0.1, 0.05])
 """The weight of each of PARTS, until there are enough ratings to learn them."""
 
@@ -40,8 +42,8 @@ class Model:
     means: tuple[float, ...] = ()
     spread: float = 0.0
     noise: float = NOISE
-    item_width: float = WIDTHS[0]
-    user_widths: np.ndarray = field(default_factory=lambda: np.array([0, WIDTHS[1]]))
+    item_width: float = ITEM_WIDTH
+    user_widths: np.ndarray = field(default_factory=lambda: np.array([0, USER_WIDTH]))
     user_slopes: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
     users: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     items: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
@@ -49,8 +51,11 @@ class Model:
     item_prior: np.ndarray = field(default_factory=lambda: np.zeros(0))
     new_item_prior: tuple[float, ...] = ()
     company: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
+    """The items' embeddings: see `Factors.embeddings`."""
     domain_biases: DomainBiases = field(default_factory=lambda: DomainBiases.none(2, 0))
-    blend: np.ndarray = field(default_factory=lambda: FIRST_BLEND * (np.arange(len(PARTS)) < 4))
+    blend: np.ndarray = field(
+        default_factory=lambda: FIRST_BLEND * (np.arange(len(PARTS)) < FIRST_BEND)
+    )
     visits: Packed = field(default_factory=Packed.empty)
     effects: dict[str, dict[str, float]] = field(default_factory=dict)
     """For each sub-domain, what each context tag adds to a rating."""
@@ -70,16 +75,9 @@ class Model:
 
     def digest(self) -> dict[str, Any]:
         """For the log. Sums over many numbers differ between machines in their last places."""
-        if "_digest" not in vars(self):
-            blend = dict(zip(PARTS, self.blend.round(3).tolist(), strict=True))
-            errors = {name: round(value, 4) for name, value in self.held_out.items()}
-            vars(self)["_digest"] = {
-                "ratings": self.ratings,
-                "factors": self.factors,
-                "blend": blend,
-                **errors,
-            }
-        return vars(self)["_digest"]
+        blend = dict(zip(PARTS, self.blend.round(3).tolist(), strict=True))
+        errors = {name: round(value, 4) for name, value in self.held_out.items()}
+        return {"ratings": self.ratings, "factors": self.factors, "blend": blend, **errors}
 
 
 UNFITTED = Model()

@@ -13,6 +13,13 @@ from ..weights import Weights
 from .factors import DOUBT, FACTORS, ITEM_BIAS, USER_BIAS, user_features
 from .model import UNFITTED, Model
 
+FIRST_SPREAD = 0.3
+"""Before the first fit, the standard deviation of a rating, as a share of the scale."""
+USUAL_RATINGS = 8
+"""A user's scatter starts from this many ratings that scatter as is usual."""
+SOLVER_ROUNDS = 25
+"""Of Gauss-Seidel, on a system of a dozen unknowns."""
+
 
 class Items:
     """Each item's bias and number of credible ratings in one sub-domain, as they are now."""
@@ -30,8 +37,9 @@ class Items:
         domain, flagged = evidence.domain, evidence.direct_distrust
         model = evidence.model or UNFITTED
         held = domain.ratings.cache.get(cls)
-        if held is None or held.model is not model or held.flagged is not flagged:
-            domain.ratings.cache[cls] = held = cls(domain, model, flagged)
+        if held is None or (held.model, held.flagged) != (model, flagged):
+            held = cls(domain, model, flagged)
+            domain.ratings.cache[cls] = held
         if (
             held.version != domain.ratings.version
             or len(held.bias) != len(domain.items)
@@ -45,7 +53,7 @@ class Items:
         changes, fitted = ratings.changes_since(self.version), self.position >= 0
         mean = model.means[self.position] if fitted else ratings.mean()
         self.mean = settings.scale.mid if mean is None else mean
-        self.spread = model.spread or (settings.scale.hi - settings.scale.lo) * 0.3
+        self.spread = model.spread or (settings.scale.hi - settings.scale.lo) * FIRST_SPREAD
         self.new = model.new_item_prior[self.position] if fitted else 0.0
         if changes is None or not fitted or len(self.bias) != size:
             items = np.arange(size)
@@ -77,7 +85,8 @@ def _item_biases(
             raters[slot] += 1
             if user < len(users):
                 total -= users[user, USER_BIAS] + local[user]
-                for column in range(FACTORS, users.shape[1] if item < len(vectors) else 0):
+            if user < len(users) and item < len(vectors):
+                for column in range(FACTORS, users.shape[1]):
                     total -= users[user, column] * vectors[item, column]
         biases[slot] = total / (raters[slot] + damping)
     return biases, raters
@@ -86,13 +95,13 @@ def _item_biases(
 @kernel
 def reach(squares: Any, count: Any, noise: float) -> Any:
     """The log of how much more widely a user's ratings scatter than is usual."""
-    return np.log((squares / noise + 8) / (count + 8))
+    return np.log((squares / noise + USUAL_RATINGS) / (count + USUAL_RATINGS))
 
 
 @kernel
 def _fold_in(
     rows: np.ndarray, homes: np.ndarray, left: np.ndarray, target: int,
-    items: np.ndarray, doubt: np.ndarray, company: np.ndarray,
+    items: np.ndarray, doubt: np.ndarray, embeddings: np.ndarray,
     slopes: np.ndarray, user_widths: np.ndarray, domain_slopes: np.ndarray, domain_width: float,
     noise: float,
 ) -> tuple[float, np.ndarray, float]:  # fmt: skip
@@ -112,23 +121,28 @@ def _fold_in(
             first_factor += 1
     column_of[-1] = ITEM_BIAS  # which is no unknown on the user's side
     shift = first_factor - FACTORS
-    columns, kept = len(user_widths) + shift, np.zeros((1, company.shape[1]))
-    normal, pull = np.zeros((columns, columns)), np.zeros(columns)
-    extra, squares, x = np.zeros(columns), 0.0, np.zeros(columns)
+    columns = len(user_widths) + shift
+    # The normal equations of the user's ratings, with `x` as one rating's row.
+    normal, pull, extra = np.zeros((columns, columns)), np.zeros(columns), np.zeros(columns)
+    x, embedding = np.zeros(columns), np.zeros((1, embeddings.shape[1]))
+    squares = 0.0
     for at, row in enumerate(rows):
         for column in range(columns):
-            x[column] = column == USER_BIAS or FACTORS <= column == column_of[homes[at]]
-        for column in range(first_factor, columns if row >= 0 else 0):
-            x[column] = items[row, column - shift]
-            extra[column] += DOUBT * doubt[row, column - shift]
-        for column in range(kept.shape[1] if row >= 0 else 0):
-            kept[0, column] += company[row, column]
+            is_home = column >= FACTORS and column == column_of[homes[at]]
+            x[column] = column == USER_BIAS or is_home
+        if row >= 0:
+            for column in range(first_factor, columns):
+                x[column] = items[row, column - shift]
+                extra[column] += DOUBT * doubt[row, column - shift]
+            for column in range(embeddings.shape[1]):
+                embedding[0, column] += embeddings[row, column]
         squares += left[at] ** 2
         for column in range(USER_BIAS, columns):
             pull[column] += x[column] * left[at]
             for other in range(columns):
                 normal[column, other] += x[column] * x[other]
-    features = user_features(kept, np.full(1, len(rows), np.int64))[0]
+    # The prior of each unknown.
+    features = user_features(embedding, np.full(1, len(rows), np.int64))[0]
     prior, widths = np.zeros(columns), np.full(columns, domain_width)
     for fitted in range(len(user_widths)):
         column = fitted + shift if fitted >= FACTORS else fitted
@@ -136,18 +150,19 @@ def _fold_in(
         for feature in range(len(features)):
             prior[column] += features[feature] * slopes[feature, fitted]
     for domain in range(len(column_of) - 1):
-        for feature in range(len(features) if column_of[domain] else 0):
-            prior[column_of[domain]] += features[feature] * domain_slopes[feature, domain]
+        if column_of[domain]:
+            for feature in range(len(features)):
+                prior[column_of[domain]] += features[feature] * domain_slopes[feature, domain]
     own = prior.copy()
-    for _ in range(25):  # Gauss-Seidel, on a system of a dozen unknowns
+    for _ in range(SOLVER_ROUNDS):
         for column in range(columns):
             if widths[column] > 0:
                 rest = pull[column] + prior[column] * noise / widths[column]
                 for other in range(columns):
                     rest -= normal[column, other] * own[other] * (other != column)
-                own[column] = rest / (
-                    normal[column, column] + extra[column] + noise / widths[column]
-                )
+                precision = normal[column, column] + extra[column] + noise / widths[column]
+                own[column] = rest / precision
+    # What the solution leaves of the ratings' squares.
     for column in range(columns):
         squares -= 2 * own[column] * pull[column]
         for other in range(columns):
@@ -182,9 +197,8 @@ def _placed(
     rows, left = np.empty(len(rated), np.int64), np.empty(len(rated))
     for at, item in enumerate(rated):
         rows[at] = first + item if 0 <= item < known else -1
-        left[at] = (ratings[at] - mean) / spread - (
-            biases[item] if 0 <= item < len(biases) else new
-        )
+        bias = biases[item] if 0 <= item < len(biases) else new
+        left[at] = (ratings[at] - mean) / spread - bias
     return rows, left
 
 

@@ -8,10 +8,11 @@ from ...common.settings import Settings
 from ...domains.sparse import Rows
 from ...domains.terms import CONTRIBUTION, Terms
 from ..kernels.compiled import kernel
-from ..neighbourhood import Evidence, Neighbourhood, Source
+from ..kernels.lookup import place
+from ..neighbourhood import Evidence, Neighbourhood, Origin
 from ..paper.prediction import Estimates, vote
 from ..paper.terms import vote_terms, with_terms
-from ..weights import place
+from .model import BIAS, FIRST_BEND, GENEROSITY, TASTE, VOTES
 from .neighbours import DAMPING, STATED, leanings
 from .profile import Profile, profile
 
@@ -21,6 +22,12 @@ LIKING, POPULAR_LIKING, MEDIOCRE = 0.15, 0.45, 0.7
 """How far liking tilts the whole score, its popular part, and an item below the mean."""
 DISLIKED = 4.0
 """And an item that the user would rate below the middle of the scale, however popular it is."""
+NEAR_THE_MEAN = 0.1
+"""In standard deviations: an item this little below the mean is not yet mediocre."""
+ITEM_PADDING, TOTAL_PADDING = 0.1, 20
+"""Added to an item's number of ratings and to that of all, so that a new item has a share."""
+LOWEST_TOTAL, HIGHEST_TOTAL = -1.6, 1.2
+"""Beyond these, which ratings seldom reach, the cube would turn back."""
 
 
 @kernel
@@ -35,10 +42,9 @@ def blend_parts(
     parts = np.empty((len(bias), 10))
     for at in range(len(bias)):
         b, g, t, r = bias[at], generosity[at], taste[at], reaches[at]
-        total = min(max(b + g + t, -1.6), 1.2)  # beyond what is seen, the cube would turn back
-        for column, part in enumerate(
-            (b, g, t, votes[at], 1.0, b * g, total**2, total**3, b * r, t * r)
-        ):
+        total = min(max(b + g + t, LOWEST_TOTAL), HIGHEST_TOTAL)
+        row = b, g, t, votes[at], 1.0, b * g, total**2, total**3, b * r, t * r
+        for column, part in enumerate(row):
             parts[at, column] = part
     return parts
 
@@ -49,8 +55,9 @@ def _tastes(
 ) -> np.ndarray:
     found, skip = np.zeros(len(items)), vectors.shape[1] - len(tastes)
     for slot, item in enumerate(items):
-        for factor in range(len(tastes) if item < known else 0):
-            found[slot] += tastes[factor] * vectors[first + item, skip + factor]
+        if item < known:
+            for factor in range(len(tastes)):
+                found[slot] += tastes[factor] * vectors[first + item, skip + factor]
     return found
 
 
@@ -82,8 +89,8 @@ def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
         weight,
         settings.neighbours,
         [
-            Source("similarity", "strays from the crowd as the user does"),
-            Source("stated trust", "the user says that they trust them", evidence.direct_trust),
+            Origin("similarity", "strays from the crowd as the user does"),
+            Origin("stated trust", "the user says that they trust them", evidence.direct_trust),
         ],
         damping=DAMPING,
         offsets=lambda items: leanings(items, ratings.by_item, ratings.means, me.items.say),
@@ -93,15 +100,15 @@ def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
     )
 
 
-def _context(hood: Neighbourhood) -> dict[str, float]:
-    effects = hood.extra.items.model.effects.get(hood.evidence.domain.name, {})
-    return {tag: effects[tag] for tag in hood.evidence.tags.split(";") if tag in effects}
+def _context(neighbourhood: Neighbourhood) -> dict[str, float]:
+    effects = neighbourhood.extra.items.model.effects.get(neighbourhood.evidence.domain.name, {})
+    return {tag: effects[tag] for tag in neighbourhood.evidence.tags.split(";") if tag in effects}
 
 
-def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
-    me: Profile = hood.extra
-    parts = _parts(me, items, vote(hood, items)[0])
-    base = me.items.mean + sum(_context(hood).values())
+def predict(neighbourhood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
+    me: Profile = neighbourhood.extra
+    parts = _parts(me, items, vote(neighbourhood, items, base=0.0).prediction)
+    base = me.items.mean + sum(_context(neighbourhood).values())
     return Estimates(parts.sum(axis=1) + base, me.items.raters[items])
 
 
@@ -117,34 +124,35 @@ def _interest(visited: np.ndarray, links: Rows, first: int, size: int, known: in
     return interest
 
 
-def score(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> np.ndarray:
+def score(neighbourhood: Neighbourhood, items: np.ndarray, settings: Settings) -> np.ndarray:
     """Roughly the chance, in per cent, that the user will visit an item and like it."""
-    me: Profile = hood.extra
+    me: Profile = neighbourhood.extra
     known, model = me.items, me.items.model
     interest = _interest(me.visited, model.visits.rows, known.first, len(known.bias), known.known)
-    share = POPULARITY / (max(model.ratings, known.raters.sum()) + 20)
+    share = POPULARITY / (max(model.ratings, known.raters.sum()) + TOTAL_PADDING)
     liking = known.bias[items] + _tastes(items, model.items, known.first, known.known, me.tastes)
-    popular = share * (known.raters[items] + 0.1) * np.exp(POPULAR_LIKING * liking)
-    mediocre = MEDIOCRE * np.minimum(liking + 0.1, 0)
+    popular = share * (known.raters[items] + ITEM_PADDING) * np.exp(POPULAR_LIKING * liking)
+    mediocre = MEDIOCRE * np.minimum(liking + NEAR_THE_MEAN, 0)
     above_mid = liking + (me.generosity + (known.mean - settings.scale.mid) / known.spread)
     mediocre += DISLIKED * np.minimum(above_mid, 0)
     return 100 * (np.maximum(interest[items], 0) + popular) * np.exp(LIKING * liking + mediocre)
 
 
 def explain(
-    hood: Neighbourhood, before: Neighbourhood, items: np.ndarray, settings: Settings
+    neighbourhood: Neighbourhood, before: Neighbourhood, items: np.ndarray, settings: Settings
 ) -> Terms:
-    me: Profile = hood.extra
-    terms = vote_terms(hood, before, items, settings)
-    terms.table[:, CONTRIBUTION] *= me.items.model.blend[3]
+    me: Profile = neighbourhood.extra
+    terms = vote_terms(neighbourhood, before, items, settings)
+    terms.table[:, CONTRIBUTION] *= me.items.model.blend[VOTES]
     parts = _parts(me, items, np.zeros(len(items)))
-    bend = parts[:, 4:].sum(axis=1)
+    bias, generosity, taste = parts[:, BIAS], parts[:, GENEROSITY], parts[:, TASTE]
+    bend = parts[:, FIRST_BEND:].sum(axis=1)
     named: dict[tuple[str, str], Any] = {
-        ("item bias", "how credible raters rate it, allowing for their habits"): parts[:, 0],
-        ("user bias", "how the user rates, here and in the other sub-domains"): parts[:, 1],
-        ("taste", "how its learned factors suit the user's"): parts[:, 2],
+        ("item bias", "how credible raters rate it, allowing for their habits"): bias,
+        ("user bias", "how the user rates, here and in the other sub-domains"): generosity,
+        ("taste", "how its learned factors suit the user's"): taste,
         ("calibration", "the bend near the ends of the scale, learned on held-out ratings"): bend,
     }
-    for tag, effect in _context(hood).items():
+    for tag, effect in _context(neighbourhood).items():
         named["context", f"the learned effect of {tag}"] = effect
     return with_terms(terms, len(items), named, base=me.items.mean, base_is="mean of all")

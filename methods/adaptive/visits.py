@@ -12,7 +12,13 @@ from .factors import Ratings
 
 POPULAR = 1500
 """How many items it covers. Its cost grows with the cube of this."""
+FEWEST_VISITS = 3
 LINKS = 250
+"""How many weights are kept for each item."""
+PLACES = 7
+"""Weights are rounded, since their last places differ between machines."""
+BATCHES = 10
+"""The weights are worked out in this many parts, to save memory."""
 RIDGE = 400.0
 DISLIKED = 0.3
 """What a visit counts for if the rating is below the mean."""
@@ -22,8 +28,9 @@ def fit_visits(ratings: Ratings) -> Packed:
     """For each item, the weight that a visit to it adds to other items."""
     counts = ratings.per_item
     head = np.argsort(-counts, kind="stable")[:POPULAR]
-    head = np.sort(head[counts[head] >= 3]).astype(np.int32)
-    sizes, targets, values = np.zeros(len(counts), np.int32), [head[:0]], [np.empty(0)]
+    head = np.sort(head[counts[head] >= FEWEST_VISITS]).astype(np.int32)
+    sizes = np.zeros(len(counts), np.int32)
+    targets, values = [head[:0]], [np.empty(0)]
     if len(head) < 2:
         return Packed.of(sizes, targets[0], values[0])
     place = np.full(len(counts), len(head), np.uint16)  # one more column takes all other items
@@ -31,20 +38,28 @@ def fit_visits(ratings: Ratings) -> Packed:
     columns = 2 * place[ratings.item] + (ratings.value >= 0)
     together, then_liked = _pairs(head, ratings.by_user().rows, ratings.by_item()[0].rows, columns)
     together[np.diag_indices(len(head))] += RIDGE
-    inverse = lapack.dpotri(lapack.dpotrf(together.T, overwrite_a=True)[0], overwrite_c=True)[0]  # pyright: ignore
-    for row in range(len(head)):  # LAPACK fills in one triangle
-        inverse[row:, row] = inverse[row, row:]
+    inverse = _inverted(together)
     own = np.einsum("ji,ji->i", inverse.T, then_liked) / inverse.diagonal()
     cut = max(len(head) - LINKS - 1, 0)
-    for rows in np.array_split(np.arange(len(head)), 10):  # in parts, to save memory
+    for rows in np.array_split(np.arange(len(head)), BATCHES):
         part = inverse.T[rows]
-        weights = (part @ then_liked - part * own).round(7)  # no item may predict itself
+        weights = (part @ then_liked - part * own).round(PLACES)  # no item may predict itself
         strength = np.abs(weights)
-        kept = strength > (np.partition(strength, cut, axis=1)[:, [cut]] if cut else 0)
+        bar = np.partition(strength, cut, axis=1)[:, [cut]] if cut else 0
+        kept = strength > bar
         sizes[head[rows]] = kept.sum(axis=1)
         targets.append(head[kept.nonzero()[1]])
         values.append(weights[kept])
     return Packed.of(sizes, np.concatenate(targets), np.concatenate(values))
+
+
+def _inverted(matrix: np.ndarray) -> np.ndarray:
+    """The inverse of a positive definite matrix, made in the matrix's own memory."""
+    cholesky, _ = lapack.dpotrf(matrix.T, overwrite_a=True)  # pyright: ignore
+    inverse, _ = lapack.dpotri(cholesky, overwrite_c=True)  # pyright: ignore
+    for row in range(len(inverse)):  # LAPACK fills in one triangle
+        inverse[row:, row] = inverse[row, row:]
+    return inverse
 
 
 @kernel

@@ -6,21 +6,24 @@ from ...common.settings import Settings
 from ...domains.terms import Terms
 from ...domains.world import Domain
 from ..kernels.best import EPSILON
-from ..neighbourhood import Evidence, Neighbourhood, Source, mean_rating
-from ..overlap import AGREEMENT, Overlap
+from ..neighbourhood import Evidence, Neighbourhood, Origin, mean_rating
+from ..overlap import Overlap
 from ..paper.distrust import cpcc
+from ..paper.formulas import AGREEMENT
 from ..paper.prediction import Estimates
 from ..paper.terms import vote_terms, with_terms
 from ..weights import Weights
 
 SIMILAR_ENOUGH = 0.5
+"""From this w on, `literal` weighs a co-rater by trust."""
 DAMPING = 5.0
 """How many neutral ratings each bias starts with."""
 
 
 def literal_trust(overlap: Overlap, settings: Settings) -> np.ndarray:
     """Eq. 6, with n read as the number of all a's ratings in the sub-domain."""
-    return overlap.sums[:, AGREEMENT] / max(overlap.domain.ratings.total(overlap.user)[1], 1)
+    _, own_ratings = overlap.domain.ratings.total(overlap.user)
+    return overlap.sums[:, AGREEMENT] / max(own_ratings, 1)
 
 
 def weigh_literally(evidence: Evidence, settings: Settings) -> Neighbourhood:
@@ -29,16 +32,17 @@ def weigh_literally(evidence: Evidence, settings: Settings) -> Neighbourhood:
     trusted = trust.where(evidence.overall.of(trust.users) >= SIMILAR_ENOUGH - EPSILON)
     others = Weights(overlap.users, np.nan_to_num(cpcc(overlap)))
     sources = [
-        Source("similarity", "CPCC (eq. 9)"),
-        Source("direct trust", "direct trust (eq. 5, 6), as w is at least 0.5", trusted),
+        Origin("similarity", "CPCC (eq. 9)"),
+        Origin("direct trust", "direct trust (eq. 5, 6), as w is at least 0.5", trusted),
     ]
     return Neighbourhood.of(evidence, settings, others, trusted, sources=sources)
 
 
 def weigh_everyone(evidence: Evidence, settings: Settings) -> Neighbourhood:
     size = len(evidence.domain.ratings.means)
-    base, source = evidence.base_mean(settings)[0], Source("everyone", "every rater counts alike")
-    return Neighbourhood(evidence, base, np.ones(size), max(size, 1), [source])
+    base, _ = evidence.base_mean(settings)
+    origin = Origin("everyone", "every rater counts alike")
+    return Neighbourhood(evidence, base, np.ones(size), max(size, 1), [origin])
 
 
 def _item_totals(domain: Domain) -> np.ndarray:
@@ -76,24 +80,29 @@ def weigh_popular(evidence: Evidence, settings: Settings) -> Neighbourhood:
     return _without_voters(evidence, settings, 0.0, evidence.domain.derived(_item_biases))
 
 
-def predict_biases(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
-    raters = hood.evidence.domain.ratings.by_item.count[items]
-    return Estimates(hood.base + hood.extra[1][items], raters)
+def predict_biases(
+    neighbourhood: Neighbourhood, items: np.ndarray, settings: Settings
+) -> Estimates:
+    raters = neighbourhood.evidence.domain.ratings.by_item.count[items]
+    _, biases = neighbourhood.extra
+    return Estimates(neighbourhood.base + biases[items], raters)
 
 
 def by_popularity(
-    hood: Neighbourhood, items: np.ndarray, estimates: Estimates, settings: Settings
+    neighbourhood: Neighbourhood, items: np.ndarray, estimates: Estimates, settings: Settings
 ) -> np.ndarray:
-    return hood.evidence.domain.ratings.by_item.count[items]
+    return neighbourhood.evidence.domain.ratings.by_item.count[items]
 
 
 def bias_terms(
-    hood: Neighbourhood, before: Neighbourhood, items: np.ndarray, settings: Settings
+    neighbourhood: Neighbourhood, before: Neighbourhood, items: np.ndarray, settings: Settings
 ) -> Terms:
-    bias, biases = hood.extra
-    terms = vote_terms(hood, before, items, settings)
+    bias, biases = neighbourhood.extra
+    terms = vote_terms(neighbourhood, before, items, settings)
     parts = {
         ("user bias", "how far the user rates above others"): bias,
         ("item bias", "how far the item is rated above others"): biases[items],
     }
-    return with_terms(terms, len(items), parts, base=hood.base - bias, base_is="mean of all")
+    return with_terms(
+        terms, len(items), parts, base=neighbourhood.base - bias, base_is="mean of all"
+    )

@@ -1,7 +1,7 @@
 """The k best: the largest values, rounded to 9 places, with ties going to the first id as text.
 
-A shortlist is an int64 array of shape (k + 1, 3), best first. Its last row takes what drops out, so
-row -2 is the bar that a new entry has to outrank.
+A shortlist is an int64 array of shape (k + 1, 3), best first. Its last row takes what drops out.
+`rank`, (users,), is each id's place in text order.
 """
 
 from typing import Any, NamedTuple
@@ -12,13 +12,26 @@ from .compiled import Int, kernel
 
 EPSILON = 1e-9
 """Positive means above this, and "at least θ" means at least θ minus this."""
+KEYS_PER_UNIT = 1e9
 KEY, TIE, PAYLOAD = range(3)
+BAR = -2
+"""The row of a shortlist that a new entry has to outrank."""
+
+_LOWEST_KEY = -(2**63)
 _BATCH = 256
+"""How many values are sieved before the bar is read again."""
+_BLOCK = 64
+"""How many weights are tested at once for a positive one."""
+# A weight's key and a user's rank fit in one int64 as long as they stay below these.
+_RANK_BITS = 24
+_RANKS = 1 << _RANK_BITS
+_HEAVIEST = 500
 
 
 @kernel
 def key_of(value: Any) -> int:
-    return int(np.rint(value * 1e9))
+    """A value rounded to 9 places, as an integer."""
+    return int(np.rint(value * KEYS_PER_UNIT))
 
 
 @kernel
@@ -28,13 +41,13 @@ def outranks(key: Int, tie: Int, other_key: Int, other_tie: Int) -> bool:
 
 @kernel
 def new_shortlist(k: int) -> np.ndarray:
-    return np.full((max(k, 1) + 1, 3), -(2**63), np.int64)
+    return np.full((max(k, 1) + 1, 3), _LOWEST_KEY, np.int64)
 
 
 @kernel
 def offer(shortlist: np.ndarray, size: Int, key: Int, tie: Int, payload: Int) -> Int:
     """Put an entry in its place among `size` others. The lower tie wins. Returns the new size."""
-    at, one = np.uint64(size), np.uint64(1)  # unsigned, so that no index needs wrapping around
+    at, one = np.uint64(size), np.uint64(1)
     while at > 0 and outranks(key, tie, shortlist[at - one, KEY], shortlist[at - one, TIE]):
         for column in range(3):
             shortlist[at, column] = shortlist[at - one, column]
@@ -46,23 +59,26 @@ def offer(shortlist: np.ndarray, size: Int, key: Int, tie: Int, payload: Int) ->
 @kernel
 def best(users: np.ndarray, values: np.ndarray, rank: np.ndarray, k: int) -> np.ndarray:
     """The positions of the k best positive values, best first."""
-    shortlist, size = new_shortlist(min(k, len(users))), np.int64(0)
-    hopeful = np.empty(_BATCH, np.int64)
-    for first in range(0, len(users) if k else 0, _BATCH):
-        least, found = max(shortlist[-2, KEY] / 1e9 - EPSILON, EPSILON), 0
-        for at in range(first, min(first + _BATCH, len(users))):  # a sieve without a branch
-            hopeful[np.uint64(found)] = at
+    shortlist = new_shortlist(min(k, len(users)))
+    size = np.int64(0)
+    sieved = np.empty(_BATCH, np.int64)
+    end = len(users) if k > 0 else 0
+    for first in range(0, end, _BATCH):
+        least = max(shortlist[BAR, KEY] / KEYS_PER_UNIT - EPSILON, EPSILON)
+        found = 0
+        for at in range(first, min(first + _BATCH, end)):
+            sieved[np.uint64(found)] = at
             found += values[np.uint64(at)] > least
-        for at in hopeful[:found]:
+        for at in sieved[:found]:
             key, tie = key_of(values[at]), rank[np.uint32(users[at])]
-            if outranks(key, tie, shortlist[-2, KEY], shortlist[-2, TIE]):
+            if outranks(key, tie, shortlist[BAR, KEY], shortlist[BAR, TIE]):
                 size = offer(shortlist, size, key, tie, at)
     return shortlist[:size, PAYLOAD].copy()
 
 
 def in_order(users: np.ndarray, values: np.ndarray, rank: np.ndarray) -> np.ndarray:
     """The positions of all values, in the order of `best`."""
-    return np.lexsort((rank[users], -np.rint(values * 1e9)))
+    return np.lexsort((rank[users], -np.rint(values * KEYS_PER_UNIT)))
 
 
 class Order(NamedTuple):
@@ -74,39 +90,49 @@ class Order(NamedTuple):
 
 
 def order_of(weight: np.ndarray, rank: np.ndarray) -> Order:
+    """Sort the users by `weight`, which has an entry for each user number."""
     keys, by_rank, fits = _sort_keys(weight, rank)
-    if not fits:
+    if fits:
+        keys.sort()  # numpy sorts plain integers many times faster than anything else
+    else:
         users = np.flatnonzero(weight > EPSILON)
         keys = rank[users[in_order(users, weight[users], rank)]]
-    else:
-        keys.sort()  # numpy sorts plain integers many times faster than anything else
     return Order(*_places(keys, by_rank, len(weight)))
 
 
 @kernel
 def _sort_keys(weight: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """A key for each positive weight, with the user's rank in its low 24 bits, if both fit."""
-    users, size = np.empty(len(weight) + 1, np.int32), 0
-    for first in range(0, len(weight), 64):
-        block, hits = range(np.uint64(first), np.uint64(min(first + 64, len(weight)))), 0
+    """For each positive weight, a negative number with the user's rank in its low bits.
+
+    With them come the user of each such rank, and whether all weights and ranks fitted.
+    """
+    users = np.empty(len(weight) + 1, np.int32)
+    size = 0
+    for first in range(0, len(weight), _BLOCK):
+        block = range(np.uint64(first), np.uint64(min(first + _BLOCK, len(weight))))
+        hits = 0
         for at in block:  # this loop is vectorised, and in a large world it mostly finds nobody
             hits += weight[at] > EPSILON
         if hits:
             for at in block:
                 users[size] = at
                 size += weight[at] > EPSILON
-    keys, by_rank, fits = np.empty(size, np.int64), np.empty(len(rank), np.int32), len(rank) < 2**24
+    keys, by_rank = np.empty(size, np.int64), np.empty(len(rank), np.int32)
+    fits = len(rank) < _RANKS
     for at in range(size):
         user = users[at]
-        fits = fits and bool(weight[user] < 500)
-        keys[at], by_rank[rank[user]] = rank[user] - (key_of(min(weight[user], 500)) << 24), user
+        fits = fits and bool(weight[user] < _HEAVIEST)
+        keys[at] = rank[user] - (key_of(min(weight[user], _HEAVIEST)) << _RANK_BITS)
+        by_rank[rank[user]] = user
     return keys, by_rank, fits
 
 
 @kernel
 def _places(keys: np.ndarray, by_rank: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The fields of an Order, from the sorted results of `_sort_keys` or from plain ranks."""
     users, place = np.empty(len(keys), np.int32), np.zeros(size, np.int32)
     for at, key in enumerate(keys):
-        users[at] = by_rank[key & 0xFFFFFF if key < 0 else key]
+        rank = key & (_RANKS - 1) if key < 0 else key
+        users[at] = by_rank[rank]
         place[users[at]] = at + 1
     return users, place

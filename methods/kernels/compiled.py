@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from filelock import FileLock
 from numba.core import config, event
+from numba.cpython.unsafe.numbers import trailing_zeros
 from platformdirs import user_cache_dir
 from xxhash import xxh3_64_hexdigest
 
@@ -73,12 +74,21 @@ def kernel(function: F) -> F:
         _config.CACHE_DIR = theirs
 
 
+def _lowest_set_bit(word: Int) -> int:
+    return int(word & -word).bit_length() - 1
+
+
+lowest_set_bit: Any = _lowest_set_bit if _config.DISABLE_JIT else trailing_zeros
+"""The position of an integer's lowest 1. In a kernel it is one instruction of the processor."""
+
+
 @contextmanager
 def first_use() -> Iterator[bool]:
     """Whether the cache has yet to be filled. Other processes wait until the block has ended."""
-    if not _CACHE or _config.DISABLE_JIT or (done := _CACHE / "complete").exists():
+    if not _CACHE or _config.DISABLE_JIT or (_CACHE / "complete").exists():
         yield False
         return
+    done = _CACHE / "complete"
     with FileLock(_CACHE / "lock"):
         yield not done.exists()
         done.touch()

@@ -15,7 +15,7 @@ from ...common.settings import Settings
 from ...domains.sparse import Graph, Packed, Rows
 from ...domains.world import Domain
 from ..graphs import Graphs, co_rating_pairs
-from ..overlap import agreement, cpcc_term
+from ..paper.formulas import agreement, cpcc_term
 from ..weights import Weights
 from .best import EPSILON, best, key_of, outranks
 from .compiled import Int, kernel
@@ -25,7 +25,12 @@ if TYPE_CHECKING:
 
 WEB, FOES, SHARED = range(3)
 REBUILD, WITHDRAW, OFFER = range(3)
+_TRUST, _CO_RATERS = range(2)
 _RESERVE = 8
+"""How far a shortlist runs beyond `web_size`."""
+_MOST_CHANGES = 20_000
+_MOST_CHANGED = 0.25
+"""Of all ratings, the changed users' share. Each costs two passes, and tends to be a busy one."""
 _TILE = 8192
 """How many users' sums are open at once. Those of a large world would not fit in the cache."""
 _UNIT = 2.0**40
@@ -47,38 +52,47 @@ class Shortlists(NamedTuple):
 
     @classmethod
     def empty(cls, users: int, room: int) -> "Shortlists":
-        member, shared = (np.empty((users, 2, room), np.int32) for _ in range(2))
-        size, cut = np.zeros((users, 2), np.int32), np.zeros((users, 2), bool)
-        strength, received = np.empty((users, 2, room)), np.zeros((users, 2), np.int64)
-        return cls(member, strength, shared, size, cut, received)
+        return cls(
+            member=np.empty((users, 2, room), np.int32),
+            strength=np.empty((users, 2, room)),
+            shared=np.empty((users, 2, room), np.int32),
+            size=np.zeros((users, 2), np.int32),
+            cut=np.zeros((users, 2), bool),
+            received=np.zeros((users, 2), np.int64),
+        )
+
+    def with_room_for(self, users: int) -> "Shortlists":
+        if users <= len(self.size):
+            return self
+        grown = Shortlists.empty(users + users // 4, self.member.shape[2])
+        for before, after in zip(self, grown, strict=True):
+            after[: len(before)] = before
+        return grown
 
 
 def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
-    ratings, scale, k = domain.ratings, settings.scale, settings.web_size
-    users, rules = len(ratings.means), (scale.top, scale.mid, settings.trust_threshold - EPSILON)
-    version, held, lists = domain.cache.pop(Shortlists, (-1, None, Shortlists.empty(0, 0)))
-    changes = ratings.changes_since(version) if held == (k, rules) else None
-    owners, items = np.array(sorted({c[:2] for c in changes or ()}), np.int32).reshape(-1, 2).T
-    news = Packed.of(np.bincount(owners, minlength=users), items.copy(), np.empty(0))
+    """Every user's web and foes, and the mean trust that each receives here, for eq. 7."""
+    ratings, k = domain.ratings, settings.web_size
+    users = len(ratings.means)
+    rules = settings.scale.top, settings.scale.mid, settings.trust_threshold - EPSILON
+    version, made_with, lists = domain.cache.pop(Shortlists, (-1, None, Shortlists.empty(0, 0)))
+    changes = ratings.changes_since(version) if made_with == (k, rules) else None
+    news = _changed_items(changes or [], users)
 
     def run(task: int, chosen: np.ndarray) -> int:
         matrix, rank = (ratings.by_user, ratings.by_item), domain.users.rank
         return _passes(task, np.flatnonzero(chosen), news.rows, lists, *matrix, rank, *rules)
 
     changed = news.count > 0
-    # Each changed user costs two passes, and tends to be a busy one.
     if (
         changes is None
-        or len(changes) > 20_000
-        or 4 * ratings.by_user.count[changed].sum() > len(ratings)
+        or len(changes) > _MOST_CHANGES
+        or ratings.by_user.count[changed].sum() > _MOST_CHANGED * len(ratings)
     ):
         lists = Shortlists.empty(users, k + _RESERVE)
         work = run(REBUILD, ratings.by_user.count)
     else:
-        if users > len(lists.size):
-            old, lists = lists, Shortlists.empty(users * 5 // 4, k + _RESERVE)
-            for before, after in zip(old, lists, strict=True):
-                after[: len(before)] = before
+        lists = lists.with_room_for(users)
         with ratings.as_before(changes):
             work = run(WITHDRAW, changed)
         work += run(OFFER, changed)
@@ -87,10 +101,22 @@ def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs
     # In a small sub-domain of a large world, the lists outweigh the pass that they would save.
     if co_rating_pairs(domain) >= users * (k + _RESERVE):
         domain.cache[Shortlists] = ratings.version, (k, rules), lists
-    known = np.flatnonzero(lists.received[:users, 1]).astype(np.int32)
-    totals, counts = lists.received[known].T
-    webs, foes = (Graph.of(*_graph(lists, kind, users, k)) for kind in (WEB, FOES))
-    return Graphs(webs, foes, Weights(known, totals / counts / _UNIT), work)
+    webs = Graph.of(*_graph(lists, WEB, users, k))
+    foes = Graph.of(*_graph(lists, FOES, users, k))
+    return Graphs(webs, foes, _mean_trust_received(lists, users), work)
+
+
+def _changed_items(changes: list[tuple[int, int, float | None]], users: int) -> Packed:
+    """For each user, the items whose rating has changed."""
+    pairs = sorted({(user, item) for user, item, _ in changes})
+    owners, items = np.array(pairs, np.int32).reshape(-1, 2).T
+    return Packed.of(np.bincount(owners, minlength=users), items.copy(), np.empty(0))
+
+
+def _mean_trust_received(lists: Shortlists, users: int) -> Weights:
+    known = np.flatnonzero(lists.received[:users, _CO_RATERS]).astype(np.int32)
+    totals, co_raters = lists.received[known].T
+    return Weights(known, totals / co_raters / _UNIT)
 
 
 @kernel
@@ -104,15 +130,20 @@ def _passes(
     the user's `news`, the items with a changed rating, concern. OFFER puts the user back, and
     rebuilds. Those with news of their own are left alone, since they are rebuilt.
     """
-    everyone, work, sign = len(by_user.start), 0, 1 if task == OFFER else -1
-    sums, concerned_by = np.zeros((_TILE, 3)), np.zeros(everyone, np.int64)
+    everyone = len(by_user.start)
+    sign = 1 if task == OFFER else -1
+    sums = np.zeros((_TILE, 3))
     met, found = np.empty(everyone + 1, np.uint32), np.empty((3, everyone))
+    concerned_by = np.zeros(everyone, np.int64)  # the last user to concern each one, plus 1
+    work = 0
     for user in users:
         size, total, compared = _compare(user, by_user, by_item, top, mid, floor, sums, met, found)
-        lists.received[user, 0], lists.received[user, 1] = total, max(size - 1, 0)
+        lists.received[user, _TRUST] = total
+        lists.received[user, _CO_RATERS] = max(size - 1, 0)  # the user has met themselves too
         work += compared
-        for kind in range(0 if task == WITHDRAW else 2):
-            _rebuild(lists, user, kind, met[:size], found, rank)
+        if task != WITHDRAW:
+            for kind in (WEB, FOES):
+                _rebuild(lists, user, kind, met[:size], found, rank)
         if task == REBUILD:
             continue
         for item in news.index[news.start[user] : news.start[user] + news.count[user]]:
@@ -121,9 +152,9 @@ def _passes(
         for at in range(size):
             other, shared = np.int64(met[at]), found[SHARED, at]
             if concerned_by[other] == user + 1 and news.count[other] == 0:  # trust is symmetric
-                lists.received[other, 0] += sign * _units(abs(found[WEB, at]), shared)
-                lists.received[other, 1] += sign
-                for kind in range(2):
+                lists.received[other, _TRUST] += sign * _units(abs(found[WEB, at]), shared)
+                lists.received[other, _CO_RATERS] += sign
+                for kind in (WEB, FOES):
                     if found[kind, at] > EPSILON:
                         _tell(lists, other, kind, user, found[kind, at], shared, rank, sign > 0)
     return work
@@ -131,6 +162,7 @@ def _passes(
 
 @kernel
 def _units(agreement: float, shared: float) -> int:
+    """Eq. 6's trust, from its numerator and denominator, in units."""
     return int(agreement / shared * _UNIT + 0.5)
 
 
@@ -141,12 +173,14 @@ def _compare(
 ) -> tuple[Int, Int, Int]:  # fmt: skip
     """Put the user's co-raters in `met`, and their strengths and shared items in `found`.
 
+    `met` is (users + 1,), `found` is (3, users), and `sums`, (_TILE, 3), is zero before and after.
     The strength for the web is negative where trust falls short. Returns the number of co-raters,
     the sum of their trust in units, and the number of ratings compared.
     """
     first, items = int(by_user.start[user]), int(by_user.count[user])
     raters, ratings = by_item.index, by_item.value
-    cursors, size, total, work = np.empty((items, 2), np.uint64), 0, 0, 0
+    cursors = np.empty((items, 2), np.uint64)  # each item's next rater, and the end of its raters
+    size, total, work = 0, 0, 0
     for own in range(items):
         item = by_user.index[first + own]
         cursors[own, 0] = by_item.start[item]
@@ -158,8 +192,9 @@ def _compare(
             mine, end = by_user.value[first + own], cursors[own, 1]
             at: Int = cursors[own, 0]
             while at < end and raters[at] < low + _TILE:
-                other = met[np.uint64(size)] = np.uint32(raters[at] - low)
+                other = np.uint32(raters[at] - low)
                 theirs: Any = ratings[at]
+                met[np.uint64(size)] = other
                 size += sums[other, SHARED] == 0
                 sums[other, WEB] += agreement(mine, theirs, top)
                 sums[other, FOES] -= cpcc_term(mine, theirs, mid)
@@ -171,9 +206,11 @@ def _compare(
         for at in range(np.uint64(done), np.uint64(size)):
             other = met[at]
             strength, shared = sums[other, WEB], sums[other, SHARED]
-            met[at], total = low + other, total + _units(strength, shared)
-            found[WEB, at] = strength * (2 * (strength / shared >= floor) - 1)
-            found[FOES, at], found[SHARED, at] = sums[other, FOES], shared
+            met[at] = low + other
+            total += _units(strength, shared)
+            found[WEB, at] = strength if strength / shared >= floor else -strength
+            found[FOES, at] = sums[other, FOES]
+            found[SHARED, at] = shared
             sums[other, WEB] = sums[other, FOES] = sums[other, SHARED] = 0
     return size, total, work
 
@@ -185,9 +222,11 @@ def _rebuild(
     """Make one of the user's own shortlists. `found` has a column for each of `others`."""
     room = lists.member.shape[2]
     chosen = best(others, found[kind], rank, room + 1)
-    lists.size[user, kind], lists.cut[user, kind] = min(len(chosen), room), len(chosen) > room
+    lists.size[user, kind] = min(len(chosen), room)
+    lists.cut[user, kind] = len(chosen) > room
     for to, at in enumerate(chosen[:room]):
-        lists.member[user, kind, to], lists.strength[user, kind, to] = others[at], found[kind, at]
+        lists.member[user, kind, to] = others[at]
+        lists.strength[user, kind, to] = found[kind, at]
         lists.shared[user, kind, to] = found[SHARED, at]
 
 
@@ -197,40 +236,52 @@ def _tell(
     rank: np.ndarray, offering: bool,
 ) -> None:  # fmt: skip
     """Offer a user to someone's shortlist, or withdraw the user from it."""
-    members, strengths, room = lists.member, lists.strength, lists.member.shape[2]
-    size = at = np.int64(lists.size[owner, kind])
-    while at > 0 and not outranks(
-        key_of(strengths[owner, kind, at - 1]), rank[members[owner, kind, at - 1]],
-        key_of(strength), rank[user],
-    ):  # fmt: skip
+    members, strengths = lists.member, lists.strength
+    room, size = members.shape[2], np.int64(lists.size[owner, kind])
+    key, at = key_of(strength), size
+    while at > 0:  # find the user's place
+        member, their_key = members[owner, kind, at - 1], key_of(strengths[owner, kind, at - 1])
+        if outranks(their_key, rank[member], key, rank[user]):
+            break
         at -= 1
     # Behind the last member of a cut list, the user may also rank behind one who was left out.
     listed = at < size or (offering and size < room and not lists.cut[owner, kind])
-    lists.cut[owner, kind] |= offering and size == room
+    if offering and size == room:
+        lists.cut[owner, kind] = True
     if not listed:
         return
-    lists.size[owner, kind] = size = min(size + 1, room) if offering else size - 1
-    for to in range(size - 1, at, -1) if offering else range(at, size):
-        source = to - 1 if offering else to + 1
-        members[owner, kind, to] = members[owner, kind, source]
-        strengths[owner, kind, to] = strengths[owner, kind, source]
-        lists.shared[owner, kind, to] = lists.shared[owner, kind, source]
+    if offering:  # open a gap
+        size = min(size + 1, room)
+        moved, step = range(size - 1, at, -1), -1
+    else:  # close one
+        size -= 1
+        moved, step = range(at, size), 1
+    lists.size[owner, kind] = size
+    for to in moved:
+        members[owner, kind, to] = members[owner, kind, to + step]
+        strengths[owner, kind, to] = strengths[owner, kind, to + step]
+        lists.shared[owner, kind, to] = lists.shared[owner, kind, to + step]
     if offering:
-        members[owner, kind, at], strengths[owner, kind, at] = user, strength
+        members[owner, kind, at] = user
+        strengths[owner, kind, at] = strength
         lists.shared[owner, kind, at] = shared
 
 
 @kernel
 def _graph(lists: Shortlists, kind: int, users: int, k: int) -> tuple[np.ndarray, ...]:
-    counts, end = np.empty(users, np.int32), 0
+    """The first k of each shortlist: the counts (users,), then members and values (edges,)."""
+    counts = np.empty(users, np.int32)
+    edges = 0
     for user in range(users):
         counts[user] = min(lists.size[user, kind], k)
-        end += counts[user]
-    members, values, end = np.empty(end, np.int32), np.empty(end), 0
+        edges += counts[user]
+    members, values = np.empty(edges, np.int32), np.empty(edges)
+    edge = 0
     for user in range(users):
         for at in range(counts[user]):
-            members[end], values[end] = lists.member[user, kind, at], lists.strength[user, kind, at]
-            if kind == WEB:
-                values[end] /= lists.shared[user, kind, at]
-            end += 1
+            members[edge] = lists.member[user, kind, at]
+            values[edge] = lists.strength[user, kind, at]
+            if kind == WEB:  # from the sum of eq. 5 to eq. 6
+                values[edge] /= lists.shared[user, kind, at]
+            edge += 1
     return counts, members, values

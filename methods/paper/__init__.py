@@ -1,1 +1,33 @@
-"""The equations of the two papers, each as one function that carries its number."""
+"""The equations of the two papers. Each is one function, whose docstring starts with its number.
+
+TDCDCARS (Richa and Bedi, 2021):
+
+| Eq. | Gives                             | Function                        |
+|-----|-----------------------------------|---------------------------------|
+| 1   | the similarity of two users       | `similarity.similarity`         |
+| 2   | the correlation of two domains    | `similarity.domain_correlation` |
+| 3   | the similarity of two items       | `formulas.item_similarity`      |
+| 4   | similarity over all domains       | `similarity.overall_similarity` |
+| 5   | trust from one item               | `formulas.agreement`            |
+| 6   | direct trust                      | `trust.direct_trust`            |
+| 7   | inter-domain trust                | `trust.inter_domain_trust`      |
+| 8   | the prediction                    | `formulas.predicted_rating`     |
+| 9   | CPCC, whose sign decides distrust | `distrust.cpcc`                 |
+| 10  | eq. 8 without the distrusted      | `prediction.without_distrusted` |
+
+TDR (trust delivery):
+
+| Eq. | Gives                             | Function                        |
+|-----|-----------------------------------|---------------------------------|
+| 1   | ρ, the correlation of two users   | `tdr.correlation`               |
+| 2   | β, their share of common items    | `tdr.jaccard`                   |
+| 3   | ρ′, the corrected correlation     | `tdr.corrected_similarity`      |
+| 4   | D, direct trust                   | `tdr.delivered_trust`           |
+| 5   | δ                                 | `tdr.delta`                     |
+| 6   | DP, propagated trust              | `tdr.delivered_on`              |
+| 7   | the prediction                    | `tdr.weigh_delivered`           |
+
+Throughout, a is the user who asks, u another user, r a rating and m a mean rating. `formulas`
+works on single numbers, so that the loops in `kernels` can call it. The other modules work on all
+of a's neighbours at once, and call those loops.
+"""

@@ -13,12 +13,13 @@ from ...common.settings import Settings
 from ...domains.world import Domain, World
 from ..kernels.best import EPSILON
 from ..method import Scorer
-from ..neighbourhood import weigh
-from ..overlap import AGREEMENT, CPCC, CROSS, MINE, THEIRS, Overlap, agreement
+from ..overlap import Overlap
 from ..weights import Weights
 from . import tdr
 from .distrust import cpcc, direct_distrust
-from .similarity import pearsons, similarity
+from .formulas import AGREEMENT, CPCC, CROSS, MINE, THEIRS, agreement, pearsons
+from .prediction import weigh
+from .similarity import similarity
 from .trust import direct_trust, propagated_trust, web_of_trust
 
 _MOST_TERMS = 6

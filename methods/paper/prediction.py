@@ -1,14 +1,21 @@
-"""Eq. 8 and 10: the base mean, plus the weighted vote of an item's k best raters."""
+"""Who votes in eq. 8 and 10, and with what weight. The quotient is `formulas.predicted_rating`."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
+from ...common.errors import InputError
 from ...common.settings import Settings
-from ...domains.sparse import Rows
-from ..kernels.best import EPSILON, Order, best
-from ..kernels.compiled import Int, kernel
-from ..neighbourhood import Neighbourhood
+from ...domains.world import Domain
+from ..kernels.best import EPSILON, Order, order_of
+from ..kernels.lookup import clear
+from ..kernels.votes import vote_by_item, vote_by_neighbour
+from ..neighbourhood import SIMILARITY, Evidence, Neighbourhood, trust_origins
+
+# For this share of a catalogue above this size, voting by neighbour is cheaper than by item.
+_LONG_LIST = 0.25
+_SMALL_CATALOGUE = 100
 
 
 class Estimates(NamedTuple):
@@ -18,151 +25,117 @@ class Estimates(NamedTuple):
     """int64 (items,): how many neighbours took part. An item with none is not covered."""
 
 
-def predict(hood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
-    return with_stand_ins(hood, items, *vote(hood, items))
+def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
+    """The weights of eq. 8: t(a,u) for the trusted users, R^T, and w(a,u) for the others."""
+    layers = evidence.overall, evidence.propagated_trust, evidence.direct_trust
+    neighbourhood = Neighbourhood.of(evidence, settings, *layers)
+    neighbourhood.sources = [SIMILARITY, *trust_origins(evidence)]
+    if settings.stand_ins and len(evidence.reputation):
+        neighbourhood.stand_ins = _reputable(evidence, settings)
+    return neighbourhood
 
 
-def with_stand_ins(
-    hood: Neighbourhood, items: np.ndarray, shift: np.ndarray, support: np.ndarray
-) -> Estimates:
-    """The neighbours' vote as predictions. The stand-ins vote on the items that it left out."""
-    if hood.stand_ins is not None and not support.all():
-        rest, ratings = (support == 0).nonzero()[0], hood.evidence.domain.ratings
-        shift[rest], support[rest] = vote_by_item(
-            items[rest], hood.stand_ins, hood.stand_in_order, np.zeros(len(rest)),
-            ratings.by_item, ratings.means, hood.k, hood.damping,
-        )  # fmt: skip
-    shift += hood.base
-    return Estimates(shift, support)
+def without_distrusted(everyone: Neighbourhood, settings: Settings) -> Neighbourhood:
+    """Eq. 10: eq. 8 without the distrusted, R^D. Its sums run over R^T − R^D and R⁺ − R^T − R^D.
+
+    The paper's text weighs the second set by CPCC. We keep w(a,u), as its formula does.
+    """
+    everyone.order, everyone.stand_in_order = _orders(everyone)
+    remaining = copy(everyone)
+    remaining.weight = _zero_for_distrusted(everyone.weight, everyone.evidence)
+    if everyone.stand_ins is not None:
+        remaining.stand_ins = _zero_for_distrusted(everyone.stand_ins, everyone.evidence)
+    if settings.neighbours_per == "user":
+        remaining.weight = _only_the_best(remaining.weight, remaining.order, remaining.k)
+    return remaining
 
 
-def vote(hood: Neighbourhood, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each item, how far its voters lie from their own means, and how many they are."""
-    domain, order = hood.evidence.domain, hood.order
-    ratings = domain.ratings
-    if hood.offsets is None and len(items) * 4 > len(domain.items) > 100:
-        # For a whole list it is far cheaper to go neighbour by neighbour than item by item.
-        return _vote_by_neighbour(
-            items, hood.weight, order, ratings.by_user, ratings.means, len(domain.items), hood.k,
-            hood.damping,
-        )  # fmt: skip
-    offsets = hood.offsets_of(items)
-    return vote_by_item(
-        items, hood.weight, order, offsets, ratings.by_item, ratings.means, hood.k, hood.damping
+def predict(neighbourhood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
+    """Eq. 8 for each item, over its k best raters. Stand-ins vote where no neighbour does."""
+    return with_stand_ins(neighbourhood, items, vote(neighbourhood, items, neighbourhood.base))
+
+
+def vote(neighbourhood: Neighbourhood, items: np.ndarray, base: float) -> Estimates:
+    """The neighbours' vote on each item, with `base` as m_a."""
+    domain = neighbourhood.evidence.domain
+    ratings, size = domain.ratings, len(domain.items)
+    voting = neighbourhood.weight, neighbourhood.order, neighbourhood.k, neighbourhood.damping
+    long_list = size > _SMALL_CATALOGUE and len(items) > _LONG_LIST * size
+    if long_list and neighbourhood.offsets is None:
+        found = vote_by_neighbour(items, float(base), *voting, ratings.by_user, ratings.means, size)
+    else:
+        offsets = neighbourhood.offsets_of(items)
+        found = vote_by_item(items, float(base), *voting, ratings.by_item, ratings.means, offsets)
+    return Estimates(*found)
+
+
+def with_stand_ins(neighbourhood: Neighbourhood, items: np.ndarray, voted: Estimates) -> Estimates:
+    """Fill in the stand-ins' vote on the items that the neighbours' vote left uncovered."""
+    if neighbourhood.stand_ins is None or voted.support.all():
+        return voted
+    rest = (voted.support == 0).nonzero()[0]
+    ratings = neighbourhood.evidence.domain.ratings
+    voted.prediction[rest], voted.support[rest] = vote_by_item(
+        items[rest],
+        float(neighbourhood.base),
+        neighbourhood.stand_ins,
+        neighbourhood.stand_in_order,
+        neighbourhood.k,
+        neighbourhood.damping,
+        ratings.by_item,
+        ratings.means,
+        np.zeros(len(rest)),
     )
+    return voted
 
 
-@kernel
-def ballot_box(order: Order) -> tuple[np.ndarray, np.ndarray]:
-    """Room for `voters` to work in: a bit and an entry for each place in the order."""
-    return np.zeros(len(order.users) // 32 + 1, np.int64), np.empty(len(order.users) + 1, np.int64)
+def _zero_for_distrusted(weight: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """The weights with 0 for the distrusted, and for a: nobody is their own neighbour."""
+    distrusted = [relation.users for relation in evidence.distrust if len(relation.users)]
+    weighs_self = 0 <= evidence.user < len(weight) and weight[evidence.user] != 0
+    if distrusted or weighs_self:
+        weight = weight.copy()
+    for users in distrusted:
+        clear(weight, users)
+    if weighs_self:
+        weight[evidence.user] = 0
+    return weight
 
 
-# The position of a lone bit, by de Bruijn's multiplication.
-_DE_BRUIJN = 0x077CB531
-_BIT = np.argsort([(_DE_BRUIJN << bit & 0xFFFFFFFF) >> 27 for bit in range(32)])
+def _only_the_best(weight: np.ndarray, order: Order, k: int) -> np.ndarray:
+    """The weights with 0 for all but the k best users."""
+    best_first = order.users[weight[order.users] > 0]
+    weight = weight.copy()
+    weight[best_first[k:]] = 0
+    return weight
 
 
-@kernel
-def voters(
-    item: int,
-    weight: np.ndarray,
-    order: Order,
-    by_item: Rows,
-    box: tuple[np.ndarray, np.ndarray],
-    found: np.ndarray,
-) -> Int:
-    """Put the item's best raters in `found`, as positions in `by_item`, and return their number."""
-    size, first, count = 0, by_item.start[item], by_item.count[item]
-    if count <= len(found):  # no cut, so no need for the order
-        for at in range(first, first + count):
-            found[size] = at
-            size += weight[np.uint32(by_item.index[np.uint64(at)])] > EPSILON
-        return size
-    bits, entries = box
-    if count * 40 < len(bits):  # so few among so many that reading the bits back would cost more
-        raters = by_item.index[first : first + count]
-        chosen = best(raters, weight[raters], order.place, len(found))
-        for size, at in enumerate(chosen):
-            found[size] = first + at
-        return len(chosen)
-    # Each rater sets the bit of their place in the order, and the first k bits are read back.
-    for at in range(first, first + count):
-        user = np.uint32(by_item.index[np.uint64(at)])
-        place = np.int64(order.place[user]) * (weight[user] > EPSILON)
-        bits[np.uint64(place >> 5)] |= 1 << (place & 31)
-        entries[np.uint64(place)] = at
-    bits[0] &= ~1  # place 0 is for those with no weight
-    for word in range(len(bits)):
-        left, bits[word] = bits[word], 0
-        while left and size < len(found):
-            lowest = _BIT[((left & -left) * _DE_BRUIJN & 0xFFFFFFFF) >> 27]
-            found[size] = entries[32 * word + lowest]
-            size, left = size + 1, left & (left - 1)
-    return size
+def _reputable(evidence: Evidence, settings: Settings) -> np.ndarray:
+    """O(u) for each user with whom it reaches θ. It is the same for all queries until a refresh."""
+    ratings, floor = evidence.domain.ratings, settings.trust_threshold - EPSILON
+    wanted = evidence.reputation, len(ratings.means), floor
+    made_for, weight = ratings.cache.get(_reputable, (None, np.empty(0)))
+    if made_for != wanted:
+        weight = evidence.reputation.dense(len(ratings.means), floor)
+        ratings.cache[_reputable] = wanted, weight
+    return weight
 
 
-@kernel
-def vote_by_item(
-    items: np.ndarray,
-    weight: np.ndarray,
-    order: Order,
-    offsets: np.ndarray,
-    by_item: Rows,
-    means: np.ndarray,
-    k: int,
-    damping: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    shift, support = np.zeros(len(items)), np.zeros(len(items), np.int64)
-    box, found = ballot_box(order), np.empty(k, np.int64)
-    start, count, index, value = by_item
-    for slot in range(len(items)):
-        first, size = start[items[slot]], np.int64(count[items[slot]])
-        cut = size > k  # most items have few raters, and a call would cost more than their vote
-        if cut:
-            size = voters(items[slot], weight, order, by_item, box, found)
-        total, weights, voted = 0.0, 0.0, 0
-        for voter in range(size):
-            at = np.uint64(found[voter] if cut else first + voter)
-            user = np.uint32(index[at])
-            share = weight[user] if weight[user] > EPSILON else 0.0
-            total += share * (value[at] - means[user] - offsets[slot])
-            weights, voted = weights + share, voted + (share > 0)
-        shift[slot], support[slot] = total / (weights + damping + (voted == 0)), voted
-    return shift, support
+def _orders(neighbourhood: Neighbourhood) -> tuple[Order, Order]:
+    """The neighbours, and the stand-ins, by falling weight."""
+    domain = neighbourhood.evidence.domain
+    if neighbourhood.weight.shape != domain.ratings.means.shape:
+        raise InputError("The weigh stage must give one weight for each of domain.ratings.means.")
+    order = order_of(neighbourhood.weight, domain.users.rank)
+    if neighbourhood.stand_ins is None:
+        return order, order
+    return order, _stand_in_order(neighbourhood.stand_ins, domain)
 
 
-@kernel
-def _vote_by_neighbour(
-    items: np.ndarray,
-    weight: np.ndarray,
-    order: Order,
-    by_user: Rows,
-    means: np.ndarray,
-    size: int,
-    k: int,
-    damping: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The same vote. The users come best first, so the first k to reach an item count."""
-    (start, count, rated, ratings), users = by_user, len(order.users)
-    # Looked up in a loop of their own, the users' cache misses overlap.
-    spans, facts = np.empty((users, 2), np.uint64), np.empty((users, 2))
-    for place in range(users):
-        user = np.uint32(order.users[place])
-        spans[place, 0], spans[place, 1] = start[user], start[user] + count[user]
-        facts[place, 0], facts[place, 1] = weight[user], means[user]
-    sums, votes = np.zeros((size, 2)), np.zeros(size, np.int32)
-    for place in range(users):
-        share, mean = facts[place, 0], facts[place, 1]
-        for at in range(spans[place, 0], spans[place, 1 if share > EPSILON else 0]):
-            item = np.uint32(rated[at])
-            counted = share if votes[item] < k else 0.0
-            sums[item, 0] += counted * (ratings[at] - mean)
-            sums[item, 1] += counted
-            votes[item] += 1
-    shift, support = np.empty(len(items)), np.empty(len(items), np.int64)
-    for slot in range(len(items)):
-        item = np.uint64(items[slot])
-        shift[slot] = sums[item, 0] / (sums[item, 1] + damping + (votes[item] == 0))
-        support[slot] = min(votes[item], k)
-    return shift, support
+def _stand_in_order(stand_ins: np.ndarray, domain: Domain) -> Order:
+    """Stand-ins are many and seldom change, so they are sorted again only if they have."""
+    held = domain.ratings.cache.get(_stand_in_order)
+    if held is None or not np.array_equal(held[0], stand_ins):
+        held = stand_ins.copy(), order_of(stand_ins, domain.users.rank)
+        domain.ratings.cache[_stand_in_order] = held
+    return held[1]

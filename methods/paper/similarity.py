@@ -1,4 +1,4 @@
-"""Eq. 1 to 4: similarity within a sub-domain, between sub-domains, and overall."""
+"""Eq. 1, 2 and 4: similarity within a sub-domain, between sub-domains, and overall."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,33 +7,21 @@ import numpy as np
 
 from ...common.settings import Settings
 from ...domains.matrix import RatingMatrix
-from ...domains.sparse import Packed, Rows
+from ...domains.sparse import Packed
 from ..kernels.best import EPSILON
-from ..kernels.compiled import kernel
-from ..overlap import COUNT, CROSS, MINE, THEIRS, Overlap, add_pearson
-from ..weights import NOBODY, Weights
-
-
-@kernel
-def pearson(sums: np.ndarray, row: int, least: int) -> float:
-    """Pearson's coefficient from a row of sums. NaN with fewer than `least` pairs or no spread."""
-    mine, theirs = sums[row, MINE], sums[row, THEIRS]
-    if sums[row, COUNT] >= least and mine > EPSILON and theirs > EPSILON:
-        return sums[row, CROSS] / np.sqrt(mine * theirs)
-    return np.nan
-
-
-@kernel
-def pearsons(sums: np.ndarray, least: int) -> np.ndarray:
-    values = np.empty(len(sums))
-    for row in range(len(sums)):
-        values[row] = pearson(sums, row, least)
-    return values
+from ..kernels.item_pairs import sum_item_similarities
+from ..overlap import Overlap
+from ..weights import NOBODY, Weights, weighted_mean
+from .formulas import FEWEST_SHARED, pearsons
 
 
 def similarity(overlap: Overlap, settings: Settings) -> np.ndarray:
-    """Eq. 1: sim(a,u) for each co-rater, centred on each user's mean in the sub-domain."""
-    return pearsons(overlap.sums, 2)
+    """Eq. 1: sim(a,u) = Σ (r_ai − m_a)(r_ui − m_u) / (√Σ (r_ai − m_a)² · √Σ (r_ui − m_u)²).
+
+    The sums run over the items that both rated, and m is a user's mean in the whole sub-domain.
+    There is one value for each co-rater, which is NaN where the formula is undefined.
+    """
+    return pearsons(overlap.sums, FEWEST_SHARED)
 
 
 def item_centred(ratings: RatingMatrix) -> Packed:
@@ -44,47 +32,23 @@ def item_centred(ratings: RatingMatrix) -> Packed:
     return replace(packed, value=packed.value - means)
 
 
-@kernel
-def _item_similarities(by_item: Rows, other: Rows, width: int, same: bool) -> tuple[float, int]:
-    """Eq. 3, summed over the item pairs where it is defined, and their number."""
-    sums, met = np.zeros((width, 4)), np.empty(width + 1, np.uint32)
-    total, defined = 0.0, 0
-    for item in range(len(by_item.start)):
-        if by_item.count[item] < 2:
-            continue
-        span = slice(by_item.start[item], by_item.start[item] + by_item.count[item])
-        raters, ratings = by_item.index[span], by_item.value[span]
-        mean, size = ratings.sum() / len(ratings), 0
-        for own in range(len(raters)):
-            if raters[own] >= len(other.start):
-                break
-            first = other.start[raters[own]]
-            for at in range(first, first + other.count[raters[own]]):
-                partner = np.uint32(other.index[np.uint64(at)])
-                if same and partner >= item:  # symmetric, so half of the pairs will do
-                    break
-                met[size] = partner
-                size += sums[partner, COUNT] == 0
-                add_pearson(sums, partner, ratings[own] - mean, other.value[np.uint64(at)])
-        for partner in met[:size]:
-            value = pearson(sums, partner, 2)
-            if not np.isnan(value):
-                total, defined = total + value, defined + 1
-            for column in range(4):
-                sums[partner, column] = 0
-    return total, defined
-
-
 def domain_correlation(target: RatingMatrix, source: Packed | None = None) -> float | None:
-    """Eq. 2: cor(t,s), from the source's `item_centred` ratings, or cor(t,t) without them."""
-    other = item_centred(target) if source is None else source
-    width = int(other.index.max(initial=0)) + 1
-    total, defined = _item_similarities(target.by_item, other.rows, width, source is None)
-    return float(total / defined) if defined else None
+    """Eq. 2: cor(t,s) = AVG {sim(i,j) : i ≠ j, i in t, j in s}, with eq. 3's sim.
+
+    Only the pairs with a defined sim count. If there is none, the result is None.
+
+    Args:
+        target: the ratings of t.
+        source: the `item_centred` ratings of s. Without them, the result is cor(t,t).
+    """
+    others = item_centred(target) if source is None else source
+    items = int(others.index.max(initial=0)) + 1
+    total, pairs = sum_item_similarities(target.by_item, others.rows, items, source is None)
+    return float(total / pairs) if pairs else None
 
 
 def domain_weight(correlations: Mapping[str, float | None], target: str) -> dict[str, float]:
-    """c(t,s): the positive correlations. The target always counts."""
+    """The weights of eq. 4: the positive correlations. A target without one weighs 1."""
     weights = {name: cor for name, cor in correlations.items() if cor and cor > EPSILON}
     return {target: 1.0} | weights
 
@@ -92,31 +56,13 @@ def domain_weight(correlations: Mapping[str, float | None], target: str) -> dict
 def overall_similarity(
     similarities: Mapping[str, Weights], weights: Mapping[str, float]
 ) -> Weights:
-    """Eq. 4: w(a,u), the weighted mean of sim(a,u) over the sub-domains where it is defined."""
-    parts = [(sim, weights[name]) for name, sim in similarities.items() if weights.get(name)]
-    parts = [(sim, weight) for sim, weight in parts if len(sim)]
-    if len(parts) < 2:
-        return parts[0][0] if parts else NOBODY
-    users = np.concatenate([sim.users for sim, _ in parts])
-    values = np.concatenate([sim.values for sim, _ in parts])
-    shares = np.repeat([weight for _, weight in parts], [len(sim) for sim, _ in parts])
-    return Weights(*mean_by_user(users, values, shares))
+    """Eq. 4: w(a,u) = Σ cor(t,s)·sim_s(a,u) / Σ cor(t,s).
 
-
-@kernel
-def mean_by_user(
-    users: np.ndarray, values: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct users, and the weighted mean of each one's values."""
-    row_of = np.zeros(users.max() + 1, np.int32)
-    found, means, totals = np.empty_like(users), np.zeros(len(users)), np.zeros(len(users))
-    size = 0
-    for at in range(len(users)):
-        if row_of[users[at]] == 0:
-            found[size], row_of[users[at]] = users[at], size + 1
-            size += 1
-        means[row_of[users[at]] - 1] += weights[at] * values[at]
-        totals[row_of[users[at]] - 1] += weights[at]
-    for row in range(size):
-        means[row] /= totals[row]
-    return found[:size], means[:size]
+    The sums run over the sub-domains s that have a `domain_weight`, and in which sim is defined.
+    """
+    counted = [name for name, sim in similarities.items() if weights.get(name) and len(sim)]
+    if not counted:
+        return NOBODY
+    if len(counted) == 1:
+        return similarities[counted[0]]
+    return weighted_mean([similarities[s] for s in counted], [weights[s] for s in counted])

@@ -15,9 +15,9 @@ from tourtrust.domains.context import Context
 from tourtrust.domains.sparse import Packed
 from tourtrust.domains.world import World
 from tourtrust.methods.kernels.best import best, in_order, order_of
+from tourtrust.methods.kernels.voters import scratch_for, voters
 from tourtrust.methods.kernels.webs import paper_graphs
 from tourtrust.methods.overlap import Overlap
-from tourtrust.methods.paper.prediction import ballot_box, voters
 from tourtrust.methods.paper.ranking import contenders
 from tourtrust.methods.registry import TDCDCARS
 from tourtrust.scenarios import Simulation
@@ -183,6 +183,6 @@ def test_an_items_voters_are_its_best_raters_among_very_many_neighbours(raters):
     users = np.sort(rng.choice(60_000, raters, replace=False)).astype(np.int32)
     by_item = Packed.of(np.array([raters], np.int32), users, np.ones(raters)).rows
     order, found = order_of(weight, rank), np.empty(5, np.int64)
-    size = voters(0, weight, order, by_item, ballot_box(order), found)
+    size = voters(0, weight, order, by_item, scratch_for(order), found)
     expected = sorted(users[weight[users] > 0], key=lambda user: (-weight[user], rank[user]))
     assert users[found[:size]].tolist() == expected[:5]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import KEY, case, cli, example, ok
 from tourtrust.methods import METHODS, Weights, method_named, register
-from tourtrust.methods.neighbourhood import weigh
+from tourtrust.methods.paper.prediction import weigh
 from tourtrust.methods.paper.trust import direct_trust
 from tourtrust.scenarios import InputError, NoAnswer, Simulation
 
