@@ -41,10 +41,12 @@ def without_distrusted(everyone: Neighbourhood, settings: Settings) -> Neighbour
     The paper's text weighs the second set by CPCC. We keep w(a,u), as its formula does.
     """
     everyone.order, everyone.stand_in_order = _orders(everyone)
+    user = everyone.evidence.user
+    distrusted = [relation.users for relation in everyone.evidence.distrust if len(relation.users)]
     remaining = copy(everyone)
-    remaining.weight = _zero_for_distrusted(everyone.weight, everyone.evidence)
+    remaining.weight = _zeroed(everyone.weight, distrusted, user)
     if everyone.stand_ins is not None:
-        remaining.stand_ins = _zero_for_distrusted(everyone.stand_ins, everyone.evidence)
+        remaining.stand_ins = _zeroed(everyone.stand_ins, distrusted, user)
     if settings.neighbours_per == "user":
         remaining.weight = _only_the_best(remaining.weight, remaining.order, remaining.k)
     return remaining
@@ -89,16 +91,15 @@ def with_stand_ins(neighbourhood: Neighbourhood, items: np.ndarray, voted: Estim
     return voted
 
 
-def _zero_for_distrusted(weight: np.ndarray, evidence: Evidence) -> np.ndarray:
+def _zeroed(weight: np.ndarray, distrusted: list[np.ndarray], user: int) -> np.ndarray:
     """The weights with 0 for the distrusted, and for a: nobody is their own neighbour."""
-    distrusted = [relation.users for relation in evidence.distrust if len(relation.users)]
-    weighs_self = 0 <= evidence.user < len(weight) and weight[evidence.user] != 0
+    weighs_self = 0 <= user < len(weight) and weight[user] != 0
     if distrusted or weighs_self:
         weight = weight.copy()
     for users in distrusted:
         clear(weight, users)
     if weighs_self:
-        weight[evidence.user] = 0
+        weight[user] = 0
     return weight
 
 
@@ -114,11 +115,11 @@ def _reputable(evidence: Evidence, settings: Settings) -> np.ndarray:
     """O(u) for each user with whom it reaches θ. It is the same for all queries until a refresh."""
     ratings, floor = evidence.domain.ratings, settings.trust_threshold - EPSILON
     wanted = evidence.reputation, len(ratings.means), floor
-    made_for, weight = ratings.cache.get(_reputable, (None, np.empty(0)))
-    if made_for != wanted:
-        weight = evidence.reputation.dense(len(ratings.means), floor)
-        ratings.cache[_reputable] = wanted, weight
-    return weight
+    held = ratings.cache.get(_reputable)
+    if held is None or held[0] != wanted:
+        held = wanted, evidence.reputation.dense(len(ratings.means), floor)
+        ratings.cache[_reputable] = held
+    return held[1]
 
 
 def _orders(neighbourhood: Neighbourhood) -> tuple[Order, Order]:
@@ -134,8 +135,9 @@ def _orders(neighbourhood: Neighbourhood) -> tuple[Order, Order]:
 
 def _stand_in_order(stand_ins: np.ndarray, domain: Domain) -> Order:
     """Stand-ins are many and seldom change, so they are sorted again only if they have."""
+    weights = np.ascontiguousarray(stand_ins).data  # as bytes, they compare twice as fast
     held = domain.ratings.cache.get(_stand_in_order)
-    if held is None or not np.array_equal(held[0], stand_ins):
-        held = stand_ins.copy(), order_of(stand_ins, domain.users.rank)
+    if held is None or held[0] != weights:
+        held = bytearray(weights), order_of(stand_ins, domain.users.rank)
         domain.ratings.cache[_stand_in_order] = held
     return held[1]

@@ -35,7 +35,7 @@ def trusted_above(
 ) -> tuple[Weights, Weights]:
     """Everyone whose trust reaches `floor`, and the `size` best of them by trust × shared items."""
     trusted = Weights(*at_least(overlap.users, trust, floor))
-    strength = np.where(trust >= floor, trust * overlap.count, 0.0)
+    strength = trust * overlap.count * (trust >= floor)
     chosen = best(overlap.users, strength, overlap.domain.users.rank, size)
     return trusted, Weights(overlap.users[chosen], trust[chosen])
 
