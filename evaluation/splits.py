@@ -42,7 +42,7 @@ def _dealt(size: int, folds: int, what: str, rng: np.random.Generator) -> np.nda
 
 
 @dataclass(frozen=True)
-class KFold:
+class KFold(Split):
     """The ratings are dealt at random into folds of equal size.
 
     Args:
@@ -57,7 +57,7 @@ class KFold:
 
 
 @dataclass(frozen=True)
-class Given:
+class Given(Split):
     """The folds that came with the data: those of a fold column, or one of a test file."""
 
     def __str__(self) -> str:
@@ -73,7 +73,7 @@ class Given:
 
 
 @dataclass(frozen=True)
-class ByTime:
+class ByTime(Split):
     """The latest ratings are tested. Ratings with equal times stay together.
 
     Args:
@@ -95,7 +95,7 @@ class ByTime:
 
 
 @dataclass(frozen=True)
-class ColdStart:
+class ColdStart(Split):
     """Cold users keep a few of their ratings, drawn at random, and the rest are tested.
 
     Args:

@@ -12,9 +12,10 @@ from ..common.settings import Settings
 from ..domains.answer import Standing
 from ..domains.context import Context
 from ..domains.terms import Terms
-from .neighbourhood import Evidence, Neighbourhood, weigh, without_distrusted
-from .paper.prediction import Estimates, predict
-from .paper.ranking import by_prediction, top_n
+from .kernels.top_items import top_n
+from .neighbourhood import Evidence, Neighbourhood
+from .paper.prediction import Estimates, predict, weigh, without_distrusted
+from .paper.ranking import by_prediction
 from .paper.terms import vote_terms
 from .relations import is_users_own, one_each
 from .weights import Weights

@@ -144,11 +144,13 @@ def _count_known(given: pd.DataFrame, taken: pd.DataFrame, noun: str) -> list[st
 
 
 def _import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
-    if not (about := _new(run, rows, "statements", summary)):
+    about = _new(run, rows, "statements", summary)
+    if not about:
         return
     notes = list(rows.notes)
     frame = given = _without_forgotten(run, rows.frame, "statement", notes)
-    if len(held := _held(run, "statements", given)):
+    held = _held(run, "statements", given)
+    if len(held):
         held = held.assign(time=np.nan, outdated=False)
         frame = not_yet_held(given.assign(time=np.nan), held, ["user", "other"], ["weight"])
     weight = frame["weight"]
@@ -160,11 +162,13 @@ def _import_statements(run: Run, rows: Rows, summary: ImportSummary) -> None:
 
 
 def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
-    if not (about := _new(run, rows, "ratings", summary)):
+    about = _new(run, rows, "ratings", summary)
+    if not about:
         return
     world, notes = run.system.world, list(rows.notes)
     given = _without_forgotten(run, rows.frame, "rating", notes)
-    if len(held := _held(run, "ratings", given)):
+    held = _held(run, "ratings", given)
+    if len(held):
         frame = not_yet_held(given, held, PAIR, ["rating", "tags"])
     else:
         frame = given.assign(outdated=outdated(given))
@@ -179,7 +183,8 @@ def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
         repeats = count(summary.repeats, "repeat")
         summary.lines.append(f"{repeats} of a pair: the latest counts, and the history keeps all.")
     platform = run.system.platform
-    if platform.settings.clock == "real" and (ahead := (frame["time"] > platform.now + DAY).sum()):
+    ahead = (frame["time"] > platform.now + DAY).sum()
+    if ahead and platform.settings.clock == "real":
         notes.append(f"{count(int(ahead), 'rating')} dated in the future.")
     summary.lines += _count_known(given, frame, "rating") + notes
 

@@ -182,7 +182,8 @@ class Platform:
             self.sniffer(delivery)
         if status != "delivered":
             return
-        if message.user is None and agent.container.domain:  # a refresh or a fit
+        is_periodic = message.user is None
+        if agent.container.domain and (is_periodic or agent.reliable):  # the repository stores
             self.revision += 1
         self.conversation, self._cause = message.conversation, self.delivered
         self._event, self._user = message.event, message.user

@@ -179,8 +179,10 @@ class Stepper:
                 until = self._candidate(start, until, last=1) or start
             first = max(until - span, start)
             self.timeline.goto(first)
-            stops = [self.here(*why)] if first == start and (why := self._breakpoints_hit()) else []
-            if stops := [*stops, *self._stops(until)]:
+            hit = self._breakpoints_hit() if first == start else []
+            stops = [self.here(*hit)] if hit else []
+            stops += self._stops(until)
+            if stops:
                 self.timeline.goto(stops[-1].seq)
                 return stops[-1]
             until, span = first if first > start else 0, span * 4

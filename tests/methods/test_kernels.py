@@ -2,7 +2,6 @@ import itertools
 import os
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,9 @@ from tourtrust.domains.context import Context
 from tourtrust.domains.sparse import Packed
 from tourtrust.domains.world import World
 from tourtrust.methods.kernels.best import best, in_order, order_of
+from tourtrust.methods.kernels.voters import scratch_for, voters
 from tourtrust.methods.kernels.webs import paper_graphs
 from tourtrust.methods.overlap import Overlap
-from tourtrust.methods.paper.prediction import ballot_box, voters
 from tourtrust.methods.paper.ranking import contenders
 from tourtrust.methods.registry import TDCDCARS
 from tourtrust.scenarios import Simulation
@@ -145,7 +144,10 @@ def test_the_webs_of_a_world_with_several_tiles_of_users_are_those_of_the_stages
     assert len(sim.users) > 8192
     for user in range(0, len(sim.users), 97):
         overlap = Overlap(domain, user, settings.scale)
-        web, foes = TDCDCARS.trusted(overlap, settings)[1], TDCDCARS.distrusted(overlap, settings)
+        web, foes = (
+            TDCDCARS.relations.trusted(overlap, settings)[1],
+            TDCDCARS.relations.distrusted(overlap, settings),
+        )
         np.testing.assert_equal(graphs.webs.rows.row(user), (web.users, web.values))
         worst = foes.users[in_order(foes.users, foes.values, domain.users.rank)[:4]]
         np.testing.assert_equal(graphs.foes.rows.row(user)[0], worst)
@@ -160,10 +162,10 @@ def test_the_short_cut_to_a_list_gives_the_list_of_scoring_every_item(seed):
     for user in sim.users[:60]:
         sim.rate(rng.choice(sim.users), "d", rng.integers(920), rng.integers(1, 6))
         quick, n = sim.system.bulk(TDCDCARS).scorer(user, "d"), int(rng.choice([1, 3, 10, 60]))
-        plain = sim.system.bulk(replace(TDCDCARS, contenders=None)).scorer(user, "d")
+        plain = sim.system.bulk(TDCDCARS.variant("plain", contenders=None)).scorer(user, "d")
         items = quick.candidates(Context())[0]
         np.testing.assert_equal(tuple(quick.top(items, n)), tuple(plain.top(items, n)))
-        skipped += len(contenders(quick.hood, items, n, sim.settings)[0]) < len(items) / 2
+        skipped += len(contenders(quick.neighbourhood, items, n, sim.settings)[0]) < len(items) / 2
     assert skipped > 20
 
 
@@ -183,6 +185,6 @@ def test_an_items_voters_are_its_best_raters_among_very_many_neighbours(raters):
     users = np.sort(rng.choice(60_000, raters, replace=False)).astype(np.int32)
     by_item = Packed.of(np.array([raters], np.int32), users, np.ones(raters)).rows
     order, found = order_of(weight, rank), np.empty(5, np.int64)
-    size = voters(0, weight, order, by_item, ballot_box(order), found)
+    size = voters(0, weight, order, by_item, scratch_for(order), found)
     expected = sorted(users[weight[users] > 0], key=lambda user: (-weight[user], rank[user]))
     assert users[found[:size]].tolist() == expected[:5]
