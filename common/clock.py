@@ -69,8 +69,9 @@ def read_time(value: str | datetime, now: datetime) -> datetime:
             if text.lower() == "now":
                 return now
             if re.fullmatch(r"\d\d?:\d\d", text):
-                today = datetime.combine(now, time.fromisoformat(text.zfill(5)), now.tzinfo)
-                return today + timedelta(days=today < now.replace(second=0, microsecond=0))
+                clock = time.fromisoformat(text.zfill(5))
+                today = now.replace(hour=clock.hour, minute=clock.minute, second=0, microsecond=0)
+                return today if clock >= time(now.hour, now.minute) else today + timedelta(days=1)
             value = datetime.fromisoformat(text)
         return value.astimezone(now.tzinfo) if value.tzinfo else value.replace(tzinfo=now.tzinfo)
     except (ValueError, AttributeError):

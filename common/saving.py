@@ -3,6 +3,7 @@
 Only classes marked with `@record` are ever rebuilt, so saved state cannot run code.
 """
 
+from copy import deepcopy
 from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar
@@ -14,6 +15,8 @@ from .errors import InputError
 T = TypeVar("T")
 
 _RECORDS: dict[str, type] = {}
+_MARKED: set[type] = set()
+"""Also the classes of a script that has been loaded again since."""
 _PLAIN = (str, int, float, bool, type(None))
 _COLLECTIONS = {"dict": dict, "tuple": tuple, "set": set}
 
@@ -24,6 +27,7 @@ def record(cls: type[T]) -> type[T]:
     if taken and taken.__module__ != cls.__module__ and taken.__module__.startswith("tourtrust."):
         raise InputError(f"tourtrust already has a {cls.__name__}. Give your class another name.")
     _RECORDS[cls.__name__] = cls
+    _MARKED.add(cls)
     return cls
 
 
@@ -43,9 +47,9 @@ def pack(value: Any, share: bool = False, seen: dict[int, Any] | None = None) ->
         return value
     if kind is np.ndarray and value.dtype.kind in "biuf":
         return value if share else value.copy()
-    if isinstance(value, np.generic):
+    if issubclass(kind, np.generic) and value.dtype.kind in "biufU":
         return value.item()
-    if kind.__name__ in _RECORDS:
+    if kind in _MARKED:
         return _pack_record(value, seen)
     if kind is list:
         return [pack(part, share, seen) for part in value]
@@ -53,12 +57,24 @@ def pack(value: Any, share: bool = False, seen: dict[int, Any] | None = None) ->
         parts = [[pack(key), pack(part, share, seen)] for key, part in value.items()]
         return {"$": "dict", "parts": parts}
     if kind is tuple or kind is set:
-        parts = sorted(value) if kind is set else value
+        parts = _in_order(value) if kind is set else value
         return {"$": kind.__name__, "parts": [pack(part, share, seen) for part in parts]}
     raise InputError(
         f"A {kind.__name__} cannot be saved. State may hold numbers, text, lists, tuples, sets, "
         "dicts, numeric arrays and message contents."
     )
+
+
+def private_copy(value: T) -> T:
+    """A copy that shares no array with the original. Records are made anew, with their guards."""
+    return unpack(pack(deepcopy(value)))
+
+
+def _in_order(members: set[Any]) -> list[Any]:
+    try:
+        return sorted(members)
+    except TypeError:  # numbers and text, say
+        return sorted(members, key=repr)
 
 
 def _pack_record(value: Any, seen: dict[int, Any] | None) -> dict[str, Any]:

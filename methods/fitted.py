@@ -10,14 +10,17 @@ from threading import Lock
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from xxhash import xxh3_128
 
-from ..common.errors import InputError
 from ..common.ids import Names
-from ..common.saving import pack, record
+from ..common.saving import private_copy, record
 from ..common.settings import Settings
+from .relations import is_users_own
 from .training import TrainingSet
 from .weights import Weights
+
+_NUMERIC = "biuf"
 
 Fit = Callable[[Mapping[str, TrainingSet], Mapping[str, Weights], Names, Settings], Any]
 """From each sub-domain's ratings and flagged accounts, and the users' ids, to a model."""
@@ -51,10 +54,36 @@ _in_memory: WeakKeyDictionary[OwnModel, tuple[Fit, Any]] = WeakKeyDictionary()
 _in_memory_lock = Lock()
 
 
+@record
+@dataclass(frozen=True, eq=False)
+class NumpyScalar:
+    """Saved as an array of one, so that it comes back with its type."""
+
+    array: np.ndarray
+
+
+def _copied(value: Any) -> Any:
+    """A deep copy that can be saved, or a TypeError. A copy of that copy is the original."""
+    kind = type(value)
+    if kind in (str, int, float, bool, type(None)):
+        return value
+    if kind is list or kind is tuple:
+        return kind(map(_copied, value))
+    if kind is dict:
+        return {_copied(key): _copied(part) for key, part in value.items()}
+    if kind is NumpyScalar:
+        return value.array[0]
+    if kind is np.ndarray and value.ndim and value.dtype.kind in _NUMERIC:
+        return value.copy()
+    if isinstance(value, np.generic) and value.dtype.kind in _NUMERIC:
+        return NumpyScalar(np.array([value]))
+    raise TypeError(kind)
+
+
 def can_be_saved(value: Any) -> bool:
     try:
-        pack(value, share=True)
-    except InputError:
+        _copied(value)
+    except (TypeError, RecursionError):
         return False
     return True
 
@@ -67,32 +96,48 @@ def fit_and_keep(
     settings: Settings,
 ) -> Any:
     """Run a fit, and return what agents can save and send in its model's place."""
-    model = fit(training, flagged, users, settings)
-    if type(model).__module__.startswith("tourtrust."):
+    if not is_users_own(fit):
+        return fit(training, flagged, users, settings)
+    model = _own_fit(fit, training, flagged, users.ids, settings)
+    if type(model).__module__.startswith("tourtrust.methods."):  # it wraps a stock fit
         return model
     ratings = sum(len(part.ratings.index) for part in training.values())
     if can_be_saved(model):
-        return OwnModel(ratings, saved=model)
-    digest = _digest(training, flagged, users, settings)
-    values = settings.model_dump(mode="json")
-    inputs = FitInputs(dict(training), dict(flagged), len(users), values, digest)
-    kept = OwnModel(ratings, inputs=inputs)
+        kept = OwnModel(ratings, saved=_copied(model))  # the model may change as it is used
+    else:
+        digest = _digest(training, flagged, users, settings)
+        values = settings.model_dump(mode="json")
+        inputs = FitInputs(dict(training), dict(flagged), len(users), values, digest)
+        kept = OwnModel(ratings, inputs=inputs)
     with _in_memory_lock:
         _in_memory[kept] = fit, model
     return kept
 
 
+def _own_fit(
+    fit: Fit,
+    training: Mapping[str, TrainingSet],
+    flagged: Mapping[str, Weights],
+    users: list[str],
+    settings: Settings,
+) -> Any:
+    """It gets copies, so that nothing it does to them can reach the world."""
+    return fit(private_copy(dict(training)), private_copy(dict(flagged)), Names(users), settings)
+
+
 def model_of(kept: Any, fit: Fit | None, users: Names) -> Any:
     """The model that `fit` returned. After reopening a file, that may take a new fit."""
-    if not isinstance(kept, OwnModel):
+    if not isinstance(kept, OwnModel) or fit is None:
         return kept
-    if kept.inputs is None or fit is None:
-        return kept.saved
     with _in_memory_lock:
-        held = _in_memory.get(kept) or _held_for_a_copy(kept.inputs, fit)
-    if held is None:
+        held = _in_memory.get(kept)
+        if held is None and kept.inputs:
+            held = _held_for_a_copy(kept.inputs, fit)
+    if held is None and kept.inputs:
         training, flagged, known, settings, _ = kept.inputs
-        held = fit, fit(training, flagged, Names(users.ids[:known]), Settings(**settings))
+        held = fit, _own_fit(fit, training, flagged, users.ids[:known], Settings(**settings))
+    if held is None:
+        held = fit, _copied(kept.saved)
     with _in_memory_lock:
         _in_memory[kept] = held
     return held[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 from ..common.errors import refuse_unknown
@@ -72,9 +73,14 @@ class Method:
         return {stage: getattr(self, stage) for stage in _GROUP_OF}
 
     @property
+    def own_stages(self) -> list[Callable[..., Any]]:
+        """The stages that are not tourtrust's."""
+        return [stage for stage in self.stages.values() if callable(stage) and is_users_own(stage)]
+
+    @cached_property
     def is_users_own(self) -> bool:
-        """Whether any stage is not one of tourtrust's."""
-        return any(callable(stage) and is_users_own(stage) for stage in self.stages.values())
+        """Whether there is any such stage."""
+        return bool(self.own_stages)
 
     def variant(self, name: str, about: str = "", **stages: Any) -> "Method":
         """A copy with some stages replaced, and with these consequences.

@@ -35,6 +35,8 @@ class RatingModel(Protocol):
     def score(self, user: str, domain: str, items: list[str]) -> Any:
         """Predict a rating for each item, with NaN where the model cannot tell.
 
+        Return them in the order of `items`, or as a dict or Series by the items' ids.
+
         Args:
             user: The user's id. The fit may not have seen it, and for a stranger it is "".
             domain: The sub-domain.
@@ -76,8 +78,7 @@ class _Fit(_Stage):
     ) -> Any:
         model = self.__wrapped__()
         model.fit(_as_table(training, users))
-        attributes = getattr(model, "__dict__", None)
-        return attributes if attributes and can_be_saved(attributes) else model
+        return vars(model) if _is_its_attributes(model) and can_be_saved(vars(model)) else model
 
 
 class _Predict(_Stage):
@@ -88,15 +89,14 @@ class _Predict(_Stage):
         if evidence.model is not None and len(items):
             domain = evidence.domain
             user = domain.users.ids[evidence.user] if evidence.user >= 0 else ""
-            found = self._restored(evidence.model).score(
-                user, domain.name, domain.items.named(items)
-            )
-            scores = one_each("score", found, items)
+            ids = domain.items.named(items)
+            found = self._restored(evidence.model).score(user, domain.name, list(ids))
+            scores = one_each("score", _in_order_of(ids, found), items)
         known = ~np.isnan(scores)
         return Estimates(np.where(known, scores, neighbourhood.base), known.astype(np.int64))
 
     def _restored(self, fitted: Any) -> RatingModel:
-        if not isinstance(fitted, dict):
+        if type(fitted) is not dict:
             return fitted
         model = self.__wrapped__()
         vars(model).update(fitted)
@@ -114,6 +114,24 @@ class _Explain(_Stage):
         predictions = _Predict(self.__wrapped__)(neighbourhood, items, settings).prediction
         added = {("model", "what the model adds to the base"): predictions - neighbourhood.base}
         return with_terms(vote_terms(neighbourhood, before, items, settings), len(items), added)
+
+
+def _is_its_attributes(model: object) -> bool:
+    """False if it keeps anything elsewhere: in slots, or in a base class such as dict."""
+    try:
+        _, made_from, state, *contents = model.__reduce_ex__(2)
+        same = type(state) is dict and state.keys() == vars(model).keys()
+    except (TypeError, ValueError):
+        return False
+    return same and made_from == (type(model),) and not any(contents)
+
+
+def _in_order_of(items: list[str], scores: Any) -> Any:
+    """Scores that come with their items' ids are matched by those, and others by position."""
+    is_labelled = isinstance(scores, pd.Series) and scores.index.inferred_type == "string"
+    if is_labelled or isinstance(scores, Mapping):
+        return pd.Series(scores, dtype=float).reindex(items)
+    return scores
 
 
 def _without_neighbours(evidence: Evidence, settings: Settings) -> Neighbourhood:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..common.errors import InputError
+from ..common.saving import private_copy
 from ..common.settings import Settings
 from ..domains.answer import Standing
 from ..domains.context import Context
@@ -18,7 +19,6 @@ from .paper.prediction import Estimates, predict, weigh, without_distrusted
 from .paper.ranking import by_prediction
 from .paper.terms import vote_terms
 from .relations import is_users_own, one_each
-from .weights import Weights
 
 _FIRST_GUESS = 100
 """To find an item's rank, a list of this length is made first, and then ever longer ones."""
@@ -54,17 +54,25 @@ class Ranked(NamedTuple):
     support: np.ndarray
 
 
-@lru_cache(maxsize=8)
-def _copy_for(scoring: Scoring, weights: Weights) -> Weights:
-    return Weights(weights.users.copy(), weights.values.copy(), weights.via.copy())
+_copies: WeakKeyDictionary[Any, dict[Scoring, Any]] = WeakKeyDictionary()
+
+
+def _copy_for(scoring: Scoring, shared: Any) -> Any:
+    """A copy of a periodic result, which is made once and lasts as long as the original."""
+    copies = _copies.setdefault(shared, {})
+    if scoring not in copies:
+        copies[scoring] = private_copy(shared)
+    return copies[scoring]
 
 
 class Scorer:
     """One user's neighbourhood in one sub-domain, ready to score items."""
 
     def __init__(self, stages: Scoring, evidence: Evidence, settings: Settings) -> None:
-        if stages.is_users_own:  # the reputation serves other methods too
+        if stages.is_users_own:  # what serves other methods too must be out of its reach
             evidence.reputation = _copy_for(stages, evidence.reputation)
+            if type(evidence.model).__module__.startswith("tourtrust."):
+                evidence.model = _copy_for(stages, evidence.model)
         self.stages, self.evidence, self.settings = stages, evidence, settings
         self.domain = evidence.domain
         self.before_distrust = stages.weigh(evidence, settings)

@@ -30,10 +30,14 @@ class Changes:
         with self.run.change(durable=False):
             self.run.settle()
 
-    def keep_up(self) -> None:
-        """Take in what a writer has added to the file, and what time has brought."""
+    def follow_the_writer(self) -> None:
+        """Let a reader take in what has been added to the file."""
         if self.run.keep_up():
             self.configure(self.run.overrides)
+
+    def keep_up(self) -> None:
+        """Take in what a writer and the real clock have brought."""
+        self.follow_the_writer()
         self.clock.follow_by_the_minute()
 
     def refuse_read_only(self) -> None:

@@ -115,10 +115,11 @@ def _import_places(run: Run, rows: Rows, summary: ImportSummary) -> None:
 
 
 def _new(run: Run, rows: Rows, of: str, summary: ImportSummary) -> dict[str, object] | None:
-    """The import's event, or None if the same rows were imported before."""
+    """The import's event, or None if the last import of this kind had the same rows."""
     about = _about(rows, of)
-    earlier = run.repository.events(kinds=["import"])
-    if any(event.data["hash"] == about["hash"] for event in earlier):
+    imports = [event.data for event in run.repository.events(kinds=["import"])]
+    hashes = [earlier["hash"] for earlier in imports if earlier["of"] == of]
+    if hashes[-1:] == [about["hash"]]:
         summary.lines.append(f"Nothing changed: these {about['rows']:,} {of} were imported before.")
         return None
     return about

@@ -17,11 +17,14 @@ _REPLACEABLE = {role: stock for role, stock in ROLES.items() if role != "reposit
 
 
 def source_hash(*code: Any) -> str:
-    """Of the functions and classes among `code`. One that was typed at a prompt adds nothing."""
+    """Of the whole files that define some functions and classes, with their constants and helpers.
+
+    One that was typed at a prompt adds nothing.
+    """
     sources = []
-    for part in filter(callable, code):
+    for part in code:
         with suppress(OSError, TypeError):
-            sources.append(inspect.getsource(inspect.unwrap(part)))
+            sources += inspect.findsource(inspect.unwrap(part))[0]
     return xxh3_64_hexdigest("".join(sources).encode())
 
 

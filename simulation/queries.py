@@ -57,13 +57,19 @@ class Queries:
             self._prepare(method)
         return answering(run.system, method, domain).estimate(user, domain, item, tags)
 
+    def renew(self, method: Method) -> None:
+        """For answers off the log: periodic results must not be those of the user's older code."""
+        if method.is_users_own and self._run.system.keeps(method):
+            with self._run.change(durable=False):
+                self._prepare(method)
+
     def _prepare(self, method: Method) -> None:
         """Have a method's periodic work done, and done again if it failed or its code changed."""
         system = self._run.system
         kept = system.keeps(method)
         if kept and (self._refreshed.get(method.name) is method or not method.is_users_own):
             return
-        source = source_hash(*method.stages.values())
+        source = source_hash(*method.own_stages)
         failed = kept and system.lacks(method, system.world.domains)
         if not kept or failed or self._was_other_code(method.name, source):
             self._run.happen("use", {"method": method.name, "source": source})

@@ -22,6 +22,7 @@ from ..common.saving import pack
 from ..common.settings import Settings, named_in
 from ..domains.answer import Answer
 from ..domains.context import as_tags
+from ..methods.method import Method
 from ..storage.files.reader import Source
 from ..storage.files.tables import PLACES, Rows, read_places, read_ratings, read_statements
 from ..storage.repository import Repository
@@ -139,6 +140,15 @@ class Simulation(WorldView):
     def _current(self) -> System:
         self._changes.keep_up()
         return self.run.system
+
+    def _following_the_writer(self) -> System:
+        self._changes.follow_the_writer()
+        return self.run.system
+
+    def _method(self, name: str | None) -> Method:
+        method = super()._method(name)
+        self._queries.renew(method)
+        return method
 
     def _record(self) -> Repository:
         self._changes.keep_up()
@@ -446,6 +456,7 @@ class Simulation(WorldView):
     @in_turn
     def now(self) -> datetime:
         """The time on the world's clock, in its zone."""
+        self._changes.follow_the_writer()
         return self._clock.now
 
     def advance(self, *, to: str | datetime | None = None, **span: float) -> None:

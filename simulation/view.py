@@ -23,7 +23,7 @@ from ..methods.adaptive.suspects import suspects
 from ..methods.bulk import Progress
 from ..methods.method import Method
 from ..methods.paper.pair import PairExplanation, explain_pair
-from ..methods.registry import TDCDCARS, method_named
+from ..methods.registry import TDCDCARS
 from ..storage.explained import saved_list
 from ..storage.files.reader import Layout, Source
 from ..storage.files.tables import PAIRS, QUERIES, read_queries
@@ -53,6 +53,14 @@ class WorldView(ABC):
         """The system, brought up to date."""
         return self.system
 
+    def _following_the_writer(self) -> System:
+        """The system, with whatever another process has added to the file."""
+        return self.system
+
+    def _method(self, name: str | None) -> Method:
+        """The named method or else the world's own, ready to answer."""
+        return chosen_method(self.system, name)
+
     # The world
 
     @property
@@ -61,9 +69,10 @@ class WorldView(ABC):
         return self.system.world
 
     @property
+    @in_turn
     def settings(self) -> Settings:
         """The settings in force."""
-        return self.system.platform.settings
+        return self._following_the_writer().platform.settings
 
     @property
     def now(self) -> datetime:
@@ -152,7 +161,7 @@ class WorldView(ABC):
             **options: How to read the table, as for `import_ratings`.
         """
         rows = self._asked(pairs, PAIRS, options)
-        score = answering(self.system, chosen_method(self.system, method)).predict
+        score = answering(self.system, self._method(method)).predict
         prediction, support = spread(score, rows) if spread else score(rows, progress)
         if not (isinstance(pairs, pd.DataFrame) and len(pairs) == len(rows)):
             pairs = rows.astype(str)
@@ -180,7 +189,7 @@ class WorldView(ABC):
         for domain in rows["domain"].unique():
             self.world.domain(domain)
         system, now = self.system, self.now
-        return answering(system, chosen_method(system, method)).top(
+        return answering(system, self._method(method)).top(
             rows, checked_length(n), lambda user: system.context_of(user).fixed(now), progress
         )
 
@@ -211,13 +220,13 @@ class WorldView(ABC):
         name, item = known_user(system, user), as_id(item, "item")
         subject = Subject(name, self.world.domain(domain).name, item)
         if conversation is None:
-            return explain_now(system, record, subject, chosen_method(system, method), context)
+            return explain_now(system, record, subject, self._method(method), context)
         if method or context:
             raise InputError("A past conversation had its own method and context.")
         return explain_past(system, record, subject, conversation)
 
     def _pair_method(self, name: str | None) -> Method:
-        method = chosen_method(self.system, name)
+        method = self._method(name)
         # A fitted model has no equations to fill in, so it is shown only when it is asked for.
         return TDCDCARS if method.fit and not name else method
 
@@ -255,7 +264,7 @@ class WorldView(ABC):
         """
         system = self._current()
         user, domain = known_user(system, user), self.world.domain(domain).name
-        return tables.neighbours(system, chosen_method(system, method), user, domain)
+        return tables.neighbours(system, self._method(method), user, domain)
 
     @in_turn
     def trust_edges(self, domain: str, method: str | None = None) -> pd.DataFrame:
@@ -266,7 +275,9 @@ class WorldView(ABC):
             method: By default `tdcdcars`.
         """
         system = self._current()
-        return tables.trust_edges(system, _with_webs(method), self.world.domain(domain).name)
+        return tables.trust_edges(
+            system, self._method(method or TDCDCARS.name), self.world.domain(domain).name
+        )
 
     @in_turn
     def export_trust(self, target: str | Path | IO[str], method: str | None = None) -> None:
@@ -276,7 +287,7 @@ class WorldView(ABC):
             target: A file. It is GraphML if its name ends in `.graphml`, and otherwise CSV.
             method: By default `tdcdcars`.
         """
-        tables.export_trust(self._current(), _with_webs(method), target)
+        tables.export_trust(self._current(), self._method(method or TDCDCARS.name), target)
 
     @in_turn
     def reputation(self, method: str | None = None) -> pd.DataFrame:
@@ -285,7 +296,7 @@ class WorldView(ABC):
         Args:
             method: By default `tdcdcars`.
         """
-        return tables.reputation(self._current(), _with_webs(method))
+        return tables.reputation(self._current(), self._method(method or TDCDCARS.name))
 
     @in_turn
     def domain_correlation(self) -> pd.DataFrame:
@@ -350,7 +361,3 @@ class WorldView(ABC):
             conversation: Its number, as in `answer.conversation`.
         """
         return saved_list(self._record(), conversation).answer
-
-
-def _with_webs(method: str | None) -> Method:
-    return method_named(method) if method else TDCDCARS

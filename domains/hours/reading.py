@@ -19,12 +19,18 @@ _SELECTOR_END = rf"\b(?:mo|tu|we|th|fr|sa|su|ph|sh|easter|{_MONTH}(?: ?\d\d?(?:-
 # The library accepts these, and reads them as no writer means them.
 _SPACED_LIST = re.compile(rf"({COMMENT})|({_SELECTOR_END}) ?, ", re.IGNORECASE)
 """`Sa, Su 10:00-14:00` would be two rules, the first of them open all Saturday."""
-_TIMES_AS_YEARS = re.compile(r"(?:^|[;,]) ?(?:\d\d(?:00|15|30|45)-?){2}(?![^;]*(?::|sun|off))")
+_TIMES_AS_YEARS = re.compile(r"(?:^|[;,]) ?(?:\d\d(?:[0-5][05]|59)-?){2}(?![^;]*(?:[:/]|sun|off))")
 """`1900-2300` would be open for four centuries."""
 _TIMES_AS_DATES = re.compile(rf"(?:^|[;,]) ?{_MONTH} (?:1?\d|2[0-4]) ?- ?(?:1?\d|2[0-4]) ?(?:;|$)")
 """`Jun 10-18` would be open day and night for nine days."""
 _CANCELLING_TIMES = re.compile(rf"; ?(?:{_RANGE},? ?)+(?:;|$)")
 """In `10:00-14:00; 18:00-22:00`, the second range would cancel all that stands before it."""
+_DAYS = "(?:(?:mo|tu|we|th|fr|sa|su)[ ,-]*)+"
+_MONTHS = rf"(?:{_MONTH}[ ,-]*)+"
+_SELECTOR_AFTER_ITS_TIMES = re.compile(
+    rf"(?:{_RANGE},? ?)+[;,] ?{_DAYS}|(?:{_DAYS})?(?:{_RANGE},? ?)+[;,] ?{_MONTHS}"
+)
+"""In `09:00-17:00, Mo-Fr` and `Mo-Fr 09:00-17:00, Apr-Oct`, the last part would mean all day."""
 
 _ANY_TIME = datetime(2025, 1, 6, 12)
 
@@ -56,6 +62,8 @@ def _as_osm(text: str) -> str | None:
     if _TIMES_AS_DATES.search(bare):
         raise ValueError("has numbers that could be dates or times; write times as 10:00-18:00")
     _check_short_hours(bare)
+    if _SELECTOR_AFTER_ITS_TIMES.fullmatch(bare):
+        return None
     if _CANCELLING_TIMES.search(bare):
         try:
             return osm_text(rules_of(text))

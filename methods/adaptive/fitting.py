@@ -158,7 +158,7 @@ class _Fit:
         """The number of factors and the blend that do best on a held-out slice, and how well."""
         ratings, size = self.ratings, len(self.ratings.value)
         if size < LEAST_TO_TUNE:
-            return _Tuning(0, FIRST_BLEND, {})
+            return _Tuning(0, FIRST_BLEND.copy(), {})
         held = np.random.default_rng(0).random(size) < min(HELD_OUT, MOST_HELD_OUT / size)
         train, test = ratings.where(~held), ratings.where(held)
         votes = self.votes(train, test)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...common.settings import Settings
+from ...domains.sparse import read_only
 from ...domains.terms import Terms
 from ...domains.world import Domain
 from ..kernels.best import EPSILON
@@ -53,7 +54,7 @@ def _item_totals(domain: Domain) -> np.ndarray:
 
 
 def _item_biases(domain: Domain) -> np.ndarray:
-    return domain.derived(_item_totals) / (domain.ratings.by_item.count + DAMPING)
+    return read_only(domain.derived(_item_totals) / (domain.ratings.by_item.count + DAMPING))
 
 
 def _without_voters(

@@ -19,6 +19,8 @@ MAX_TEXT_LENGTH = 10_000
 _UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "none", "nat", "<na>", "unknown"}
 _FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|(REF|VALUE|NUM|NULL|SPILL|CALC|ERROR)!)")
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")  # what a spreadsheet makes of a long id
+_CURRENCY = re.compile(r"(?i)rs\.?|inr|usd|eur|gbp|[₹$€£¥]")
+_SIGNS = {"rs": "₹", "inr": "₹", "usd": "$", "eur": "€", "gbp": "£"}
 
 
 def is_unknown(value: Any) -> bool:
@@ -107,11 +109,17 @@ def number(cell: Any) -> float:
     raise ValueError("is not a number" if text else "is empty")
 
 
+def currency(cell: Any) -> str | None:
+    """The sign of the currency that an amount names, if it names one."""
+    found = _CURRENCY.search(normalize("NFKC", cell)) if isinstance(cell, str) else None
+    return _SIGNS.get(found[0].lower().rstrip("."), found[0]) if found else None
+
+
 def money(table: Table, cell: Any) -> float:
     """An amount that may have a currency sign and thousands: ₹1,200.50 or 1.200,50 €."""
     if not isinstance(cell, str):
         return number(cell)
-    text = re.sub(r"(?i)rs\.?|inr|usd|eur|gbp|/-|[₹$€£¥\s'’]", "", normalize("NFKC", cell))
+    text = re.sub(r"/-|[\s'’]", "", _CURRENCY.sub("", normalize("NFKC", cell)))
     marks, decimal = re.findall(r"[.,]", text), table.options.decimal
     if decimal is None and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         if table.separator != "," or marks == ["."]:

@@ -178,6 +178,13 @@ def read_statements(source: Source, options: Options) -> Rows:
     return _rows(table, frame, own | again)
 
 
+def _refuse_mixed_currencies(table: Table) -> None:
+    named = pd.Series([cells.currency(cell) for cell in table.columns["cost"]], dtype=object)
+    for first in named.dropna()[:1]:
+        why = f"is not in {first}, as the costs above it are; convert them to one currency"
+        table.complain(named.notna() & (named != first), "cost", why)
+
+
 def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
     """Rows of `domain, item` and whichever facts the table gives."""
     if not cost_for >= 1:
@@ -189,6 +196,7 @@ def read_places(source: Source, options: Options, cost_for: float = 1) -> Rows:
     if "cost" in table.columns:
         costs = cells.numbers(table, "cost", cells.if_known(partial(cells.money, table), math.nan))
         table.complain(costs < 0, "cost", "is negative")
+        _refuse_mixed_currencies(table)
         frame["cost"] = costs / cost_for
     tidiers = {"name": str, "hours": cells.if_known(to_osm), "tags": cells.if_known(as_tags)}
     for name, tidy in tidiers.items():

@@ -12,23 +12,28 @@ from .grid import Table
 
 _RATING = re.compile(rf"(?i)[+-]?[\d.,]*\d(e[+-]?\d+)?|{'|'.join(WORDS)}")
 _GRID_QUESTION = re.compile(r"(.+ \[)(.+)\]", re.S)  # Google Forms: "How was it? [Red Fort]"
+_SUMS = re.compile(r"(?i)\s*((grand )?totals?|sum|average|avg|mean|median)\s*:?\s*")
 
 
 def lengthen(table: Table) -> None:
-    """Give the table a row for each user and place. Remarks and untitled columns are no places."""
+    """Give the table a row for each user and place. Remarks, sums and untitled columns are out."""
     places, others = {}, []
     for title, cells in table.others:
         grid = _GRID_QUESTION.fullmatch(title)
         shared = grid and sum(other.startswith(grid[1]) for other, _ in table.others) > 1
         place = grid[2] if grid and shared else title
         answers = [str(cell).strip() for cell in cells.unique() if not is_unknown(cell)]
-        if (answers and not any(map(_RATING.fullmatch, answers))) or re.fullmatch(r"#\d+", title):
+        is_remark = answers and not any(map(_RATING.fullmatch, answers))
+        if is_remark or re.fullmatch(r"#\d+", title) or _SUMS.fullmatch(title):
             others.append((title, cells))
         elif places.setdefault(place, cells) is not cells:
             raise InputError(f"{table.name} has two columns for {place}. Keep one.")
     if not places or {"rating", "stars"} & set(map(str.lower, places)):
         raise InputError(f"{table.name} does not have a column of ratings for each place (--wide).")
     table.note(len(places), "column", f"taken as places: {', '.join(places)}")
+    sums = table.columns["user"].map(lambda user: bool(_SUMS.fullmatch(str(user))))
+    table.complain(sums.to_numpy(bool), "user", "looks like a row of sums; delete it")
+    table.finish()
     rows = np.arange(len(table.lines)).repeat(len(places))
     table.columns = {name: cells.iloc[rows] for name, cells in table.columns.items()}
     table.columns["item"] = pd.Series(list(places) * len(table.lines), dtype=object)

@@ -17,6 +17,10 @@ NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Su
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 READ = {
+    "2000-2359": "20:00-23:59",
+    "09:00-17:00, Mo-Fr": "Mo-Fr 09:00-17:00",
+    "09:00-17:00; Mo-Fr": "Mo-Fr 09:00-17:00",
+    "10:00-18:00, Apr-Oct": "Apr-Oct 10:00-18:00",
     "10-10pm": "10:00-22:00",
     "10am-10": "10:00-22:00",
     "6pm-11": "18:00-23:00",

@@ -1,6 +1,10 @@
 """Every way to an answer gives the same one, for the stock methods and for users' own."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import KEY, case, example, log_of
 from own_methods import OWN, ItemMeans, ItemMeansInPandas
@@ -8,6 +12,7 @@ from tourtrust.agents import TrustAgent
 from tourtrust.methods import METHODS, from_model, register
 from tourtrust.methods.registry import STOCK
 from tourtrust.scenarios import InputError, Simulation
+from tourtrust.scenarios.script import load_module
 
 NAMES = [*METHODS, *(method.name for method in OWN)]
 USERS = "ana", "ivo", "newcomer"
@@ -122,3 +127,102 @@ def test_a_model_that_cannot_tell_or_miscounts(sim):
         sim.estimate("ben", "hotel", "h1", "unsure")
     with pytest.raises(InputError, match="fit and score"):
         from_model("x", dict)
+
+
+@dataclass
+class Weights:
+    """It has the name of one of tourtrust's records."""
+
+    means: dict
+
+
+class WithANamesake(ItemMeans):
+    def fit(self, ratings):
+        super().fit(ratings)
+        self.weights = Weights(self.means)
+
+
+class WithNumpyScalars(ItemMeans):
+    def fit(self, ratings):
+        super().fit(ratings)
+        self.mean = ratings["rating"].mean()
+
+    def score(self, user, domain, items):
+        return np.array(super().score(user, domain, items)) + 0 * self.mean.round(1)
+
+
+class WithOddValues(ItemMeans):
+    def fit(self, ratings):
+        super().fit(ratings)
+        self.odd = np.datetime64("2025-01-01"), {1, "a"}
+
+
+class ThatCachesAndSorts(ItemMeans):
+    def fit(self, ratings):
+        super().fit(ratings)
+        self.cache = {}
+
+    def score(self, user, domain, items):
+        self.cache[user] = pd.Series(super().score(user, domain, items), items).sort_values()
+        return self.cache[user]
+
+
+class ThatIsADict(dict):
+    def fit(self, ratings):
+        self.update(ratings.groupby(["domain", "item"])["rating"].mean().to_dict())
+        self.fitted = True
+
+    def score(self, user, domain, items):
+        return {item: self[domain, item] for item in sorted(items, reverse=True)}
+
+
+@pytest.mark.parametrize(
+    "model", [WithANamesake, WithNumpyScalars, WithOddValues, ThatCachesAndSorts, ThatIsADict]
+)
+def test_however_a_model_keeps_its_state_it_gives_the_same_lists(model):
+    register(from_model("mine", model))
+    with in_use("saved model") as plain, in_use("mine", "world.db") as sim:
+        expected = lists(plain, "saved model")
+        assert lists(sim, "mine") == expected
+        with sim.fork() as fork:
+            assert lists(fork, "mine") == expected
+    with Simulation("world.db") as sim:
+        assert lists(sim, "mine") == expected
+
+
+def test_answers_off_the_log_follow_an_edit_to_the_models_file(db):
+    script = (
+        "from tourtrust.methods import from_model, register\n"
+        "GUESS = {}\n"
+        "class Flat:\n"
+        "    def fit(self, ratings): self.guess = GUESS\n"
+        "    def score(self, user, domain, items): return [self.guess] * len(items)\n"
+        "register(from_model('flat', Flat))\n"
+    )
+    for guess in (2, 4.5):
+        Path("flat.py").write_text(script.format(guess))
+        load_module(Path("flat.py"))
+        with Simulation(db) as sim:
+            assert sim.predict(case("ratings")[KEY], "flat")["prediction"].eq(guess).all()
+            assert sim.recommend("ana", "hotel", method="flat")[0].prediction == guess
+
+
+def test_a_stage_that_writes_to_what_it_is_given_spoils_no_other_method():
+    adaptive = METHODS["adaptive"]
+
+    def sorting_fit(training, flagged, users, settings):
+        users.ids.sort(reverse=True)
+        for part in training.values():
+            part.item_rank[:] = 0
+
+    def doubling_weigh(evidence, settings):
+        evidence.model.blend[:] *= 2
+        return adaptive.weigh(evidence, settings)
+
+    register(METHODS["cf"].variant("sorting", fit=sorting_fit))
+    register(adaptive.variant("doubling", weigh=doubling_weigh))
+    with example(method="adaptive") as sim:
+        before = sim.users, lists(sim, "adaptive")
+        assert lists(sim, "doubling") != before[1]
+        lists(sim, "sorting")
+        assert (sim.users, lists(sim, "adaptive")) == before

@@ -119,3 +119,18 @@ def test_a_setting_for_one_query_does_not_outlast_a_kill(db, monkeypatch):
     with Simulation(db) as sim:
         assert sim.settings.depth == 2
     assert "clock cannot be 'wall'" in refused("refresh", "--set", "clock=wall", "--db", db)
+
+
+def test_a_time_of_day_in_the_hour_that_comes_twice():
+    with Simulation(settings={"timezone": "Europe/Paris"}, start="2025-10-26T02:10+01:00") as sim:
+        sim.advance(to="02:30")
+        assert sim.now.isoformat() == "2025-10-26T02:30:00+01:00"
+
+
+def test_a_readers_clock_and_settings_follow_the_writer(db):
+    with Simulation(db) as writer, Simulation(db, read_only=True) as reader:
+        writer.advance(days=2)
+        writer.configure(method="cf")
+        assert reader.now == writer.now
+        writer.configure(depth=3)
+        assert reader.settings == writer.settings

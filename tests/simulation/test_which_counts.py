@@ -138,3 +138,12 @@ def test_a_sub_domain_in_other_case_is_the_one_that_the_world_has():
     assert sim.domains == ["hotel"] and len(sim.world.domain("hotel").ratings) == 1
     data = load(table("a x 1", "hotel"), test=table("b x 2", "HOTEL"))
     assert set(data.ratings["domain"]) == {"hotel"}
+
+
+def test_an_export_that_changes_back_counts_again():
+    first, second = ([("a", "d", "x", rating, None, "")] for rating in (5, 1))
+    sim = imported(first, second, first)
+    assert sim.ratings()["rating"].tolist() == [5]
+    for weight in (1, -1, 1):
+        sim.import_trust(pd.DataFrame({"user": ["b"], "other": "a", "weight": weight}))
+    assert sim.world.stated.by_user.row(sim.world.users.find("b"))[1].tolist() == [1]

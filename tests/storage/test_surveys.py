@@ -117,3 +117,17 @@ def test_brackets_in_the_name_of_a_place_are_no_question_of_a_form():
 def test_a_column_of_ratings_is_known_however_its_numbers_are_written():
     rows, _ = imported("user;A;B;C\na;3.5e0;4,5;２\n", wide=True)
     assert [rating for *_, rating in rows] == [3.5, 4.5, 2]
+
+
+def test_a_sheets_sums_are_neither_places_nor_users():
+    sheet = "name,Fort,Lake,Total\na,2,1,3\n"
+    assert imported(sheet, wide=True)[0] == [["a", "Fort", 2], ["a", "Lake", 1]]
+    with pytest.raises(InputError, match="line 3: user 'Average' looks like a row of sums"):
+        imported(sheet + "Average,2,1,3\n", wide=True)
+
+
+def test_costs_in_several_currencies_are_refused():
+    with Simulation() as sim:
+        sim.import_items(pd.DataFrame({"item": [*"abc"], "cost": ["Rs. 5", "₹7", "9"]}), domain="d")
+        with pytest.raises(InputError, match=r"'€10' is not in \$"):
+            sim.import_items(pd.DataFrame({"item": [*"ab"], "cost": ["$9", "€10"]}), domain="d")
