@@ -1,4 +1,8 @@
-"""The paper's seven agents, and the system that runs them."""
+"""The paper's seven agents, and the system that runs them.
+
+The paper calls them UA (User), LSA (Local Similarity), RSA (Remote Similarity), ICA (Inter-domain
+Correlation), OSA (Overall Similarity), TA (Trust) and DA (Distrust).
+"""
 
 from .correlation import CorrelationAgent
 from .distrust import DistrustAgent

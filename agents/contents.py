@@ -137,6 +137,8 @@ class FailedFit(Content):
 
 
 class OldFit(DomainWeights):
+    """The reply when the latest fit has failed, with the model of the one before."""
+
     missing: dict[str, str] = field(default_factory=dict)
 
     def sentence(self, shown: Shown) -> str:

@@ -64,7 +64,7 @@ class CorrelationAgent(DomainAgent):
         Args:
             query: From the Overall Similarity agent.
         """
-        weights, model = self._take("domain_weighting", query)
+        weights, model = self._take_step("domain_weighting", query)
         missing = self.lacks(self._method_of(query))
         self.reply(OldFit(weights, model, missing) if missing else DomainWeights(weights, model))
 
@@ -115,7 +115,7 @@ class CorrelationAgent(DomainAgent):
             self._correlate(domain_of(agent), reply.ratings, reply.version)
 
     def _correlate(self, source: str, centred: Any, version: int) -> None:
-        self.correlations |= self._perform("correlations", centred={source: centred})
+        self.correlations |= self._take_refresh_step("correlations", centred={source: centred})
         self.as_of[source] = self.domain.ratings.version, version
 
     # The fit
@@ -147,7 +147,7 @@ class CorrelationAgent(DomainAgent):
         flagged = {name: replies.received[f"distrust@{name}"].accounts for name in domains}
         for kept_as, method in self._in_use("fit").items():
             screening = {name: Screening(flagged[name].get(kept_as, NOBODY)) for name in domains}
-            model = self._attempt("model", method, training=training, screening=screening)
+            model = self._try_refresh_step("model", method, training=training, screening=screening)
             if isinstance(model, Failure):
                 model = FailedFit(model.reason, self._last_fit(kept_as))
             self.models[kept_as] = model

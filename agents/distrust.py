@@ -55,7 +55,7 @@ class DistrustAgent(DomainAgent):
         Args:
             query: Names the user and the method.
         """
-        return self._take_once("direct_distrust", query)
+        return self._take_step_once("direct_distrust", query)
 
     @handles(WhoIsBarred)
     def bar(self, query: WhoIsBarred) -> None:
@@ -64,7 +64,7 @@ class DistrustAgent(DomainAgent):
         Args:
             query: From the Trust agent.
         """
-        self.reply(Barred(self._take("barred", query, direct_distrust=self.direct(query))))
+        self.reply(Barred(self._take_step("barred", query, direct_distrust=self.direct(query))))
 
     @handles(WhoIsDistrusted)
     def consult(self, query: WhoIsDistrusted) -> None:
@@ -83,7 +83,7 @@ class DistrustAgent(DomainAgent):
         """
         query: WhoIsDistrusted = replies.request
         needs = results_of(replies.received)
-        distrust = self._take("distrust", query, direct_distrust=self.direct(query), **needs)
+        distrust = self._take_step("distrust", query, direct_distrust=self.direct(query), **needs)
         missing = replies.missing | self.lacks(self._method_of(query))
         self.reply(Distrusted(query.user, distrust.direct, distrust.propagated, missing))
 
@@ -98,7 +98,7 @@ class DistrustAgent(DomainAgent):
     def refresh(self) -> None:
         """Rebuild the foes, and screen the ratings."""
         for name, method in self._in_use("refresh").items():
-            foes = self._attempt("foes", method)
+            foes = self._try_refresh_step("foes", method)
             if not isinstance(foes, Failure):
                 self._announce("distrust", name, self.foes.get(name, NO_GRAPH), foes)
                 self.foes[name] = foes
@@ -110,7 +110,7 @@ class DistrustAgent(DomainAgent):
             return
         changed, self.failed = False, {}
         for name, method in self._in_use("screen").items():
-            screening = self._attempt("screening", method)
+            screening = self._try_refresh_step("screening", method)
             if isinstance(screening, Failure):
                 self.failed[name] = f"it failed with {screening.reason}"
                 continue

@@ -79,15 +79,15 @@ class DomainAgent(Agent):
         method, user = self._method_of(question), self.domain.users.find(question.user)
         return Query(method, self.domain, self.settings, user, Kept(**self.kept(method)))
 
-    def _take(self, step: str, question: Question, **needs: Any) -> Any:
+    def _take_step(self, step: str, question: Question, **needs: Any) -> Any:
         return STEPS[step].run(self._query(question), **needs)
 
-    def _take_once(self, step: str, question: Question) -> Any:
+    def _take_step_once(self, step: str, question: Question) -> Any:
         """For a step whose result the agent needs for two of its replies in a conversation."""
         asked = step, question.user, question.method, self.conversation
         stamp = asked, self.domain.ratings.version, self.settings
         if self._remembered[0] != stamp:
-            self._remembered = stamp, self._take(step, question)
+            self._remembered = stamp, self._take_step(step, question)
         return self._remembered[1]
 
     def _ask_for_needs(
@@ -110,13 +110,13 @@ class DomainAgent(Agent):
         methods = (METHODS[name] for name in self._platform.methods if name in METHODS)
         return {method.periodic.kept_as: method for method in methods if getattr(method, stage)}
 
-    def _perform(self, step: str, method: Method = _ANY_METHOD, **needs: Any) -> Any:
+    def _take_refresh_step(self, step: str, method: Method = _ANY_METHOD, **needs: Any) -> Any:
         return STEPS[step].run(Task(method, self.domain, self.settings), **needs)
 
-    def _attempt(self, step: str, method: Method, **needs: Any) -> Any:
+    def _try_refresh_step(self, step: str, method: Method, **needs: Any) -> Any:
         """If one method's step raises, that is logged and returned, and the others can go on."""
         try:
-            return self._perform(step, method, **needs)
+            return self._take_refresh_step(step, method, **needs)
         except Exception as error:
             failure = Failure.of(error)
             self.send("directory", failure, FAILURE)

@@ -19,5 +19,5 @@ class LocalSimilarityAgent(DomainAgent):
         Args:
             query: Names the user and the method.
         """
-        similarity, items, ratings = self._take(self._step, query)
+        similarity, items, ratings = self._take_step(self._step, query)
         self.reply(Similar(query.user, similarity, items.copy(), ratings.copy()))

@@ -33,7 +33,7 @@ class OverallSimilarityAgent(DomainAgent):
             request: From a User agent.
             received: The replies so far, by sender.
         """
-        evidence = self._take("evidence", request, **results_of(received))
+        evidence = self._take_step("evidence", request, **results_of(received))
         evidence.tags = request.context.tags or ""
         return Scorer(self._method_of(request).scoring, evidence, self.settings)
 

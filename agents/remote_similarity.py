@@ -18,7 +18,7 @@ class RemoteSimilarityAgent(LocalSimilarityAgent):
         Args:
             query: From the agent that leads the fit.
         """
-        self.reply(Ratings(self._perform("training")))
+        self.reply(Ratings(self._take_refresh_step("training")))
 
     @handles(SendCentredRatings)
     def lend_ratings(self, query: SendCentredRatings) -> None:
@@ -27,4 +27,4 @@ class RemoteSimilarityAgent(LocalSimilarityAgent):
         Args:
             query: From another sub-domain's Correlation agent.
         """
-        self.reply(CentredRatings(self.domain.ratings.version, self._perform("centred")))
+        self.reply(CentredRatings(self.domain.ratings.version, self._take_refresh_step("centred")))

@@ -35,7 +35,7 @@ class TrustAgent(DomainAgent):
         self.failed: dict[str, str] = {}
         """Why the last refresh failed."""
         self.received: dict[str, TrustReceived] = {}
-        """O_d(u) for each sub-domain, this one included."""
+        """The mean trust that each user receives in each sub-domain, this one included."""
         self.refreshes = 0
         self.pairs_compared = 0
         """The refreshes' work in this process. It depends on caches, so it is not state."""
@@ -59,7 +59,7 @@ class TrustAgent(DomainAgent):
         Args:
             query: Names the user and the method.
         """
-        return self._take_once("direct_trust", query)
+        return self._take_step_once("direct_trust", query)
 
     @handles(WhoIsInTheWeb)
     def share_web(self, query: WhoIsInTheWeb) -> None:
@@ -68,7 +68,7 @@ class TrustAgent(DomainAgent):
         Args:
             query: From the Distrust agent.
         """
-        self.reply(Web(self._take("web", query, direct_trust=self.direct(query))))
+        self.reply(Web(self._take_step("web", query, direct_trust=self.direct(query))))
 
     @handles(WhoIsTrusted)
     def consult(self, query: WhoIsTrusted) -> None:
@@ -87,7 +87,7 @@ class TrustAgent(DomainAgent):
         """
         query: WhoIsTrusted = replies.request
         needs = results_of(replies.received)
-        trust = self._take("trust", query, direct_trust=self.direct(query), **needs)
+        trust = self._take_step("trust", query, direct_trust=self.direct(query), **needs)
         missing = replies.missing | self.lacks(self._method_of(query))
         self.reply(Trusted(query.user, trust.direct, trust.propagated, trust.reputation, missing))
 
@@ -113,12 +113,12 @@ class TrustAgent(DomainAgent):
     def _rebuild_webs(self) -> None:
         received, self.failed = {}, {}
         for name, method in self._in_use("refresh").items():
-            webs = self._attempt("webs", method)
+            webs = self._try_refresh_step("webs", method)
             if isinstance(webs, Failure):
                 self.failed[name] = f"it failed with {webs.reason}"
                 continue
             self._announce("trust", name, self.webs.get(name, NO_GRAPH), webs)
-            self.webs[name], received[name] = webs, self._perform("received", method)
+            self.webs[name], received[name] = webs, self._take_refresh_step("received", method)
             self.pairs_compared += compare_everyone(Task(method, self.domain, self.settings)).work
         self.refreshes += 1
         self.received[self.domain.name] = TrustReceived(self.domain.ratings.version, received)
@@ -142,7 +142,7 @@ class TrustAgent(DomainAgent):
         refreshed = {domain: one.received for domain, one in self.received.items() if one.version}
         for name, method in self._in_use("refresh").items():
             received = {domain: parts[name] for domain, parts in refreshed.items() if name in parts}
-            self.reputation[name] = self._perform("reputation", method, received=received)
+            self.reputation[name] = self._take_refresh_step("reputation", method, received=received)
             lacking = [domain for domain in refreshed if domain not in received]
             if self.domain.name not in lacking:  # or `failed` has the better reason
                 self.failed.pop(name, None)

@@ -28,7 +28,7 @@ class Graphs:
     """web(u) for every user, best first, with the direct trust in each member."""
     foes: Graph
     received: Weights
-    """O_d(u)"""
+    """The mean trust that each user receives here, for eq. 7."""
     work: int
     """How many pairs of ratings were compared."""
 

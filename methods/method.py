@@ -94,7 +94,9 @@ class Method:
         Args:
             name: The new method's name.
             about: One line on what it does.
-            **stages: The new stages by name. None removes one.
+            **stages: The new stages, by their names in `Relations` (similarity, domain_weight,
+                trust, web, propagation, distrust), `Scoring` (weigh, predict, rank, explain) and
+                `Periodic` (refresh, screen, fit). None removes one.
         """
         refuse_unknown("stage", stages, _GROUP_OF)
         changes = self._consequences(stages) | stages

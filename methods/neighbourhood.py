@@ -22,26 +22,42 @@ def mean_rating(domain: Domain) -> float | None:
 
 @dataclass
 class Evidence:
-    """Everything gathered about one user for one target sub-domain. Any part may be empty."""
+    """Everything gathered about one user for one target sub-domain. Any part may be empty.
+
+    Args:
+        domain: The target sub-domain.
+        user: The user's number, or -1 for a stranger.
+        similarities: Eq. 1, in each sub-domain that was asked.
+        domain_weights: How much each of them counts in eq. 4.
+        rated: The user's items and ratings in each of them.
+        direct_trust: Those whom the user trusts, by the items that they share.
+        propagated_trust: Those whom the user trusts through others.
+        reputation: Every user's inter-domain trust, eq. 7.
+        direct_distrust: Those whom the user distrusts, by the items that they share.
+        propagated_distrust: Those whom the user distrusts through others.
+        model: The method's last fit.
+        tags: The context of the query.
+    """
 
     domain: Domain
     user: int
     similarities: dict[str, Weights] = field(default_factory=dict)
     domain_weights: dict[str, float] = field(default_factory=dict)
     rated: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
-    """The user's items and ratings in each sub-domain that was asked."""
     direct_trust: Weights = NOBODY
     propagated_trust: Weights = NOBODY
     reputation: Weights = NOBODY
     direct_distrust: Weights = NOBODY
     propagated_distrust: Weights = NOBODY
-
     model: Any = None
-    """The method's last fit."""
     tags: str = ""
-    """The context of the query."""
 
     def overlap(self, settings: Settings) -> Overlap:
+        """What the user shares with each co-rater.
+
+        Args:
+            settings: They give the scale.
+        """
         return Overlap(self.domain, self.user, settings.scale)
 
     @property
@@ -51,6 +67,7 @@ class Evidence:
 
     @property
     def stated_distrust(self) -> Weights:
+        """Those whom the user has said that they distrust."""
         if self.user >= len(self.domain.stated.means):
             return NOBODY
         others, weights = self.domain.stated.by_user.row(self.user)
@@ -58,9 +75,15 @@ class Evidence:
 
     @property
     def distrust(self) -> tuple[Weights, Weights, Weights]:
+        """Propagated, direct and stated distrust."""
         return self.propagated_distrust, self.direct_distrust, self.stated_distrust
 
     def distrusts(self, users: np.ndarray) -> np.ndarray:
+        """Whether the user distrusts each of some users, in any way.
+
+        Args:
+            users: Their numbers.
+        """
         return np.any([relation.find(users) >= 0 for relation in self.distrust], axis=0)
 
     @property
@@ -69,7 +92,11 @@ class Evidence:
         return overall_similarity(self.similarities, self.domain_weights or {self.domain.name: 1})
 
     def base_mean(self, settings: Settings) -> tuple[float, str]:
-        """m*(a,t), and what it is the mean of."""
+        """Eq. 8's m_a, or the nearest thing to it for a newcomer, and what it is the mean of.
+
+        Args:
+            settings: They give the scale.
+        """
         if self.domain.ratings.total(self.user)[1]:
             return float(self.domain.ratings.means[self.user]), "own mean"
         elsewhere = [rating for _, ratings in self.rated.values() for rating in ratings.tolist()]
@@ -106,6 +133,7 @@ class Neighbourhood:
     """Who may vote on the user's items. The arrays have one entry for each user number."""
 
     evidence: Evidence
+    """What it was made from."""
     base: float
     """The prediction for an item that nobody has rated."""
     weight: np.ndarray
@@ -125,6 +153,7 @@ class Neighbourhood:
     formula: str = (
         "Eq. 8 and 10: each neighbour adds weight × (rating − their mean) / the sum of the weights."
     )
+    """How the vote is counted, for explanations."""
     extra: Any = None
     """Whatever else a method's later stages need."""
     order: Order = field(init=False, repr=False)
@@ -132,6 +161,11 @@ class Neighbourhood:
     """Both are set by `without_distrusted`, and hold before and after it."""
 
     def offsets_of(self, items: np.ndarray) -> np.ndarray:
+        """The `offsets` of some items, or zeros.
+
+        Args:
+            items: Their numbers.
+        """
         return self.offsets(items) if self.offsets else np.zeros(len(items))
 
     @classmethod

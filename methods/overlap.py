@@ -74,14 +74,26 @@ class Overlap:
         return Pairs(*(column[row >= 0] for column in columns))
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        """Sum one value for each of `pairs` into one for each of `users`."""
+        """A sum for each of `users`.
+
+        Args:
+            values: One for each of `pairs`.
+        """
         return np.bincount(self.pairs.row, values, minlength=len(self.users))
 
     def count_with(self, users: np.ndarray) -> np.ndarray:
-        """How many items the user shares with each of some co-raters."""
+        """How many items the user shares with each of some co-raters.
+
+        Args:
+            users: Their numbers.
+        """
         return Weights(self.users, self.count.copy()).of(users)
 
     def strangers_among(self, others: Weights) -> Weights:
-        """Those of the others who share no item with the user."""
+        """Those of the others who share no item with the user.
+
+        Args:
+            others: Any users.
+        """
         size = len(self.domain.ratings.means)
         return others.where(strangers(others.users, self.users, self.user, size))

@@ -1,9 +1,11 @@
 """The steps of a recommendation and of a refresh: which agent takes each, from what, giving what.
 
-The two tables at the end are the only place where that is said. The agents take the steps by
-message, and bulk scoring takes them in a loop. A result that a step `needs` reaches it as a keyword
-argument. If it does not come, because the method has no such step or a reply was lost, the
-argument keeps its default.
+The two tables at the end say that. The agents take the steps by message (`agents/contents.py` has
+the message that carries each result), and bulk scoring takes them in a loop. A result that a step
+`needs` reaches it as a keyword argument. If it does not come, because the method has no such step
+or a reply was lost, the argument keeps its default.
+
+A recommendation's last step gives the `Evidence`, from which `scoring.Scorer` makes the list.
 """
 
 from collections.abc import Callable, Mapping
@@ -214,7 +216,10 @@ def _graphs(domain: Domain, method: Method, settings: Settings) -> Graphs:
 
 
 def compare_everyone(task: Task) -> Graphs:
-    """One pass over all users gives their webs, their foes and the trust that they receive."""
+    """One pass over all users gives their webs, their foes and the trust that they receive.
+
+    The method's `refresh` stage makes it. `graphs.stagewise_graphs` is the plain one to read.
+    """
     method = task.method
     return task.domain.derived(_graphs, method, task.settings, slot=method.periodic.kept_as)
 

@@ -75,11 +75,13 @@ class Relations:
     domain_weight: Callable[[Mapping[str, float | None], str], dict[str, float]] | None = None
     """From the correlations and the target's name. With it, the others send similarities too."""
     trust: Measure | None = None
+    """From 0 to 1. With the usual `web`, a user is trusted from `trust_threshold` up."""
     web: Callable[[Overlap, np.ndarray, Settings], tuple[Weights, Weights]] = web_of_trust
     """From `trust`'s values: everyone who is trusted, and those through whom trust propagates."""
     propagation: Callable[[Overlap, Weights, Graph, Weights, Settings], Weights] | None = None
     """From the user's web, everyone's webs, and those whom the user distrusts."""
     distrust: Measure | None = None
+    """Positive for those who are distrusted, and larger for the worse."""
 
     def similar(self, overlap: Overlap, settings: Settings) -> Weights:
         """Everyone with a defined similarity."""

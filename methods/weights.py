@@ -16,6 +16,8 @@ def _no_paths() -> np.ndarray:
 @record
 @dataclass(frozen=True, eq=False)
 class Weights:
+    """A value for each of some users."""
+
     users: np.ndarray
     """int32 (n,): user numbers, in no particular order."""
     values: np.ndarray
@@ -27,21 +29,38 @@ class Weights:
         return len(self.users)
 
     def where(self, keep: np.ndarray) -> "Weights":
-        """The entries picked by a mask or by positions."""
+        """Some of the entries.
+
+        Args:
+            keep: A mask, or positions.
+        """
         return Weights(
             self.users[keep], self.values[keep], self.via[keep] if self.via.size else self.via
         )
 
     def find(self, users: np.ndarray) -> np.ndarray:
-        """The position of each of `users`, or -1."""
+        """The position of each of some users, or -1.
+
+        Args:
+            users: Their numbers.
+        """
         return positions(self.users, users)
 
     def of(self, users: np.ndarray) -> np.ndarray:
-        """The value of each of `users`, or NaN."""
+        """The value of each of some users, or NaN.
+
+        Args:
+            users: Their numbers.
+        """
         return values_at(self.values, self.find(users))
 
     def dense(self, size: int, floor: float = -np.inf) -> np.ndarray:
-        """One value for each user below `size`; 0 where none reaches `floor`."""
+        """One value for every user number, with 0 for those who have none.
+
+        Args:
+            size: How many users there are.
+            floor: A value below this becomes 0.
+        """
         dense = np.zeros(size)
         place(dense, *at_least(self.users, self.values, floor))
         return dense

@@ -651,6 +651,8 @@ class Simulation(WorldView):
     def add_agent(self, name: str, kind: type[Agent]) -> Any:
         """Start an agent of your own, and return it.
 
+        It is not consulted for lists. To change those, use `replace_agent` or a method of your own.
+
         Args:
             name: Such as `guide`, in the main container, or `guide@hotel`, in a sub-domain's.
             kind: A subclass of `Agent`.

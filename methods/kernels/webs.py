@@ -71,7 +71,11 @@ class Shortlists(NamedTuple):
 
 
 def paper_graphs(method: "Method", domain: Domain, settings: Settings) -> Graphs:
-    """Every user's web and foes, and the mean trust that each receives here, for eq. 7."""
+    """Every user's web and foes, and the mean trust that each receives here, for eq. 7.
+
+    This is a fast, incremental form of `graphs.stagewise_graphs` for the first paper's stages.
+    Read that one first. A test holds the two equal.
+    """
     ratings, k = domain.ratings, settings.web_size
     users = len(ratings.means)
     rules = settings.scale.top, settings.scale.mid, settings.trust_threshold - EPSILON

@@ -27,7 +27,10 @@ def direct_distrust(overlap: Overlap, settings: Settings) -> np.ndarray:
 
 
 def propagated_distrust(overlap: Overlap, web: Weights, foes: Graph, direct: Weights) -> Weights:
-    """The foes of those in a's web whom a does not distrust, if they share no item with a."""
+    """The foes of those in a's web whom a does not distrust, if they share no item with a.
+
+    The paper gives no formula for this. The rule is ours: a friend's foe is a foe.
+    """
     friends = web.users[direct.find(web.users) < 0]
     found = foes_of(friends, foes.rows, len(overlap.domain.ratings.means))
     return overlap.strangers_among(Weights(*found))

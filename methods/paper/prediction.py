@@ -26,7 +26,12 @@ class Estimates(NamedTuple):
 
 
 def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
-    """The weights of eq. 8: t(a,u) for the trusted users, R^T, and w(a,u) for the others."""
+    """The weights of eq. 8: t(a,u) for the trusted users, R^T, and eq. 4's w(a,u) for the others.
+
+    The print puts R^T's threshold on the correlation. We put it on trust, direct or propagated, as
+    is usual in this field, and `literal` has the other reading. R⁺, the users with a positive
+    weight, is picked out when they vote.
+    """
     layers = evidence.overall, evidence.propagated_trust, evidence.direct_trust
     neighbourhood = Neighbourhood.of(evidence, settings, *layers)
     neighbourhood.sources = [SIMILARITY, *trust_origins(evidence)]

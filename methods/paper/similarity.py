@@ -48,7 +48,12 @@ def domain_correlation(target: RatingMatrix, source: Packed | None = None) -> fl
 
 
 def domain_weight(correlations: Mapping[str, float | None], target: str) -> dict[str, float]:
-    """The weights of eq. 4: the positive correlations. A target without one weighs 1."""
+    """The weights of eq. 4: the positive correlations. A target without one weighs 1.
+
+    The paper has no rule for the others. A negative weight could make eq. 4 divide by zero, so such
+    a source is left out. The target must always count, and without a usable cor(t,t) it gets the
+    correlation that anything has with itself.
+    """
     weights = {name: cor for name, cor in correlations.items() if cor and cor > EPSILON}
     return {target: 1.0} | weights
 
@@ -59,6 +64,7 @@ def overall_similarity(
     """Eq. 4: w(a,u) = Σ cor(t,s)·sim_s(a,u) / Σ cor(t,s).
 
     The sums run over the sub-domains s that have a `domain_weight`, and in which sim is defined.
+    The print writes them over t, but the target is fixed.
     """
     counted = [name for name, sim in similarities.items() if weights.get(name) and len(sim)]
     if not counted:

@@ -38,9 +38,9 @@ def corrected_similarity(overlap: Overlap) -> np.ndarray:
 
 
 def delivered_trust(overlap: Overlap, settings: Settings) -> np.ndarray:
-    """Eq. 4: D(a,u) = (δ(m_a) + δ(m_u)) / 2 · β(a,u), for the k best users by ρ′.
+    """Eq. 4: direct trust, D(a,u) = (δ(m_a) + δ(m_u)) / 2 · β(a,u).
 
-    The other co-raters get NaN.
+    It is for the k users with the largest positive ρ′. The other co-raters get NaN.
     """
     rank = overlap.domain.users.rank
     chosen = best(overlap.users, corrected_similarity(overlap), rank, settings.neighbours)
@@ -53,7 +53,10 @@ def delivered_trust(overlap: Overlap, settings: Settings) -> np.ndarray:
 
 
 def delta(overlap: Overlap, users: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    """Eq. 5: δ(m) = 1 − 1 / (m + n), for the mean of each of `users`, with `shared` as n."""
+    """Eq. 5: δ(m) = 1 − 1 / (m + n), for the mean of each of `users`, with `shared` as n.
+
+    A scale that starts below 0 is shifted to start at 0, so that m + n is at least 1.
+    """
     means = overlap.domain.ratings.means[users] + overlap.scale.shift
     return 1 - 1 / (means + shared)
 
@@ -63,7 +66,8 @@ def delivered_on(
 ) -> Weights:
     """Eq. 6: DP(a,c) = min(D(a,b), D(b,c))·δ(m_a), for each c who shares no item with a.
 
-    We take δ's n from a and b, and of several b the one who gives the largest DP.
+    We take δ's n from a and b, and of several b the one who gives the largest DP. TDR has no
+    distrust, so `distrusted` is not used.
     """
     b, c, second_hop = two_hops(web.users, webs.rows)
     deltas = delta(overlap, np.full(len(web), overlap.user), overlap.count_with(web.users))

@@ -19,6 +19,8 @@ def direct_trust(overlap: Overlap, settings: Settings) -> np.ndarray:
     """Eq. 6: t(a,u) = Σ P(a,u,i) / n, with eq. 5's P, for each co-rater.
 
     We read n as the number of items that both rated. The method `literal` has the other reading.
+    The refresh needs this for all pairs, and has a faster copy in `kernels.webs.paper_graphs`. To
+    try another measure, give it to `Method.variant`, and the refresh will use that too.
     """
     return overlap.sums[:, AGREEMENT] / overlap.count
 

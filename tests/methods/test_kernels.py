@@ -151,7 +151,7 @@ def test_the_webs_of_a_world_with_several_tiles_of_users_are_those_of_the_stages
         np.testing.assert_equal(graphs.webs.rows.row(user), (web.users, web.values))
         worst = foes.users[in_order(foes.users, foes.values, domain.users.rank)[:4]]
         np.testing.assert_equal(graphs.foes.rows.row(user)[0], worst)
-        if len(trust := TDCDCARS.raw_trust(overlap, settings).values):
+        if len(trust := TDCDCARS.relations.raw_trust(overlap, settings).values):
             assert graphs.received.of(np.array([user])) == pytest.approx(trust.mean())
 
 
