@@ -1,6 +1,7 @@
 """What the agents of a sub-domain have in common: taking the pipeline's steps by message."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from ..common.addresses import domain_of
@@ -8,7 +9,7 @@ from ..domains.sparse import Graph
 from ..domains.world import Domain
 from ..methods.graphs import edges_gained
 from ..methods.method import Method
-from ..methods.pipeline import STEPS, Kept, Query, Task, steps_of
+from ..methods.pipeline import NOTHING_KEPT, STEPS, Kept, Query, Task, steps_of
 from ..methods.registry import METHODS, method_named
 from .contents import QUESTIONS, EdgesChanged, Question
 from .platform.agent import Agent, Replies
@@ -16,6 +17,16 @@ from .platform.container import Container
 from .platform.message import FAILURE, Content, Failure
 
 _ANY_METHOD = Method("")
+
+
+@lru_cache(maxsize=1024)
+def _questions_for(method: Method, step: str) -> list[tuple[str, type[Question]]]:
+    """The role to ask, and what to ask it, for each result that a step needs of another agent."""
+    steps = steps_of(method)
+    needs = [STEPS[need] for need in steps[step].needs] if step in steps else []
+    return [
+        (need.agent, QUESTIONS[need.gives]) for need in needs if need.agent != steps[step].agent
+    ]
 
 
 class DomainAgent(Agent):
@@ -75,12 +86,12 @@ class DomainAgent(Agent):
     def _method_of(self, question: Question) -> Method:
         return method_named(question.method)
 
-    def _query(self, question: Question) -> Query:
-        method, user = self._method_of(question), self.domain.users.find(question.user)
-        return Query(method, self.domain, self.settings, user, Kept(**self.kept(method)))
-
     def _take_step(self, step: str, question: Question, **needs: Any) -> Any:
-        return STEPS[step].run(self._query(question), **needs)
+        method, domain = method_named(question.method), self.domain
+        parts = self.kept(method)
+        kept = Kept(**parts) if parts else NOTHING_KEPT
+        user = domain.users.find(question.user)
+        return STEPS[step].run(Query(method, domain, self._platform.settings, user, kept), **needs)
 
     def _take_step_once(self, step: str, question: Question) -> Any:
         """For a step whose result the agent needs for two of its replies in a conversation."""
@@ -94,13 +105,10 @@ class DomainAgent(Agent):
         self, step: str, question: Question, then: Callable[[Replies], None], seconds: float
     ) -> None:
         """Ask the other agents for the results that a step needs of them."""
-        steps = steps_of(self._method_of(question))
-        questions: dict[str, Content] = {}
-        for need in steps[step].needs if step in steps else ():
-            role = STEPS[need].agent
-            if role != STEPS[step].agent:
-                agents = self.elsewhere(role) if role == "remote" else [self.colleague(role)]
-                questions |= dict.fromkeys(agents, QUESTIONS[need](question.user, question.method))
+        user, method, questions = question.user, question.method, {}
+        for role, kind in _questions_for(method_named(method), step):
+            for agent in self.elsewhere(role) if role == "remote" else [self.colleague(role)]:
+                questions[agent] = kind(user, method)
         self.ask(questions, then, seconds)
 
     # The steps of a refresh

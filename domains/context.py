@@ -39,11 +39,13 @@ def _position(near: Any) -> tuple[float, float]:
 
 def as_tags(tags: str | Mapping[str, Any] | Iterable[str] | None) -> str:
     """Tags in one spelling: 'companion=family;rainy', from text, a list or a dict."""
+    if tags is None or (isinstance(tags, str) and not tags):
+        return ""
     if isinstance(tags, Mapping):
         tags = [f"{name}={value}" for name, value in tags.items()]
-    elif not isinstance(tags, Iterable | None):
+    elif not isinstance(tags, Iterable):
         raise InputError(f"Tags are text, a list or a dict, not {tags!r}.")
-    text = tags if isinstance(tags, str) else ";".join(map(str, tags or ()))
+    text = tags if isinstance(tags, str) else ";".join(map(str, tags))
     if len(text) > MAX_TAGS_LENGTH:
         raise InputError(f"Tags may take up {MAX_TAGS_LENGTH:,} characters, not {len(text):,}.")
     parts = re.split("[;,|]", storable(text, "tag"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -14,12 +15,11 @@ from ..domains.context import Context
 from ..domains.world import Domain, World, numbered
 from .method import Method
 from .neighbourhood import Evidence
-from .pipeline import RECOMMENDATION, REFRESH, Kept, Query, Task, steps_of
+from .pipeline import NOTHING_KEPT, RECOMMENDATION, REFRESH, Kept, Query, Step, Task, steps_of
 from .scoring import Scorer
 from .weights import Weights
 
 LIST_COLUMNS = ["user", "domain", "rank", "item", "prediction", "score", "covered"]
-_NOTHING_KEPT = Kept()
 
 Progress = Callable[[int, int], None]
 """Called with the work done, and the total."""
@@ -41,6 +41,12 @@ def refreshed(world: World, method: Method, settings: Settings) -> dict[str, Kep
     return {name: Kept(**{part: found[part][name] for part in kept}) for name in tasks}
 
 
+@lru_cache(maxsize=256)
+def _recommendation_of(method: Method) -> list[Step]:
+    steps = steps_of(method)
+    return [steps[step.gives] for step in RECOMMENDATION if step.gives in steps]
+
+
 @dataclass
 class Bulk:
     """A method, ready to answer for any user of a world."""
@@ -51,8 +57,7 @@ class Bulk:
     kept: Mapping[str, Kept]
 
     def __post_init__(self) -> None:
-        steps = steps_of(self.method)
-        self._names = [step.gives for step in RECOMMENDATION if step.gives in steps]
+        self._steps = _recommendation_of(self.method)
 
     @classmethod
     def fit(cls, world: World, method: Method, settings: Settings) -> "Bulk":
@@ -60,7 +65,7 @@ class Bulk:
 
     def _query(self, user: int, name: str) -> Query:
         domain = self.world.domains.get(name) or Domain(name, self.world)
-        return Query(self.method, domain, self.settings, user, self.kept.get(name, _NOTHING_KEPT))
+        return Query(self.method, domain, self.settings, user, self.kept.get(name, NOTHING_KEPT))
 
     def _queries(self, user: int, targets: list[str]) -> dict[str, Query]:
         """One for each sub-domain that is asked, so that each is passed over once at most."""
@@ -68,14 +73,14 @@ class Bulk:
         return {name: self._query(user, name) for name in sorted({*asked, *targets})}
 
     def _evidence(self, queries: dict[str, Query], target: str) -> Evidence:
-        steps, query, found = steps_of(self.method), queries[target], dict[str, Any]()
-        for name in self._names:
-            step = steps[name]
-            if step.agent == "remote":
-                others = (other for other in queries if other != target)
-                found[name] = {other: step.run(queries[other]) for other in others}
+        query, found = queries[target], {}
+        for gives, agent, run, needs, _ in self._steps:
+            if agent == "remote":
+                found[gives] = {name: run(queries[name]) for name in queries if name != target}
+            elif needs:
+                found[gives] = run(query, **{need: found[need] for need in needs})
             else:
-                found[name] = step.run(query, **{need: found[need] for need in step.needs})
+                found[gives] = run(query)
         return found["evidence"]
 
     def _scorer(self, evidence: Evidence, tags: str) -> Scorer:

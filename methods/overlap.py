@@ -36,25 +36,27 @@ class Overlap:
 
     def __init__(self, domain: Domain, user: int, scale: Scale) -> None:
         self.domain, self.user, self.scale = domain, user, scale
+        self._found: tuple[np.ndarray, np.ndarray] | None = None
 
-    @cached_property
-    def _users_and_sums(self) -> tuple[np.ndarray, np.ndarray]:
+    def _pass(self) -> tuple[np.ndarray, np.ndarray]:
         ratings, scale = self.domain.ratings, self.scale
-        if not len(ratings.of(self.user)[0]):
-            return np.empty(0, np.int32), np.empty((0, ALL_COLUMNS))
-        return co_rater_sums(
-            self.user, ratings.by_user, ratings.by_item, ratings.means, scale.top, scale.mid
-        )
+        if len(ratings.of(self.user)[0]):
+            self._found = co_rater_sums(
+                self.user, ratings.by_user, ratings.by_item, ratings.means, scale.top, scale.mid
+            )
+        else:
+            self._found = np.empty(0, np.int32), np.empty((0, ALL_COLUMNS))
+        return self._found
 
-    @cached_property
+    @property
     def users(self) -> np.ndarray:
         """int32 (n,): everyone who has rated one of the user's items."""
-        return self._users_and_sums[0]
+        return (self._found or self._pass())[0]
 
     @property
     def sums(self) -> np.ndarray:
         """float64 (n, 6): sums over the shared items. `paper.formulas` names the columns."""
-        return self._users_and_sums[1]
+        return (self._found or self._pass())[1]
 
     @property
     def count(self) -> np.ndarray:

@@ -45,6 +45,9 @@ class Kept(NamedTuple):
     model: Any = None
 
 
+NOTHING_KEPT = Kept()
+
+
 @dataclass(slots=True)
 class Task:
     """All that a step of a refresh may look at."""
@@ -171,9 +174,9 @@ def gather(
 ) -> Evidence:
     domain, evidence = query.domain, Evidence(query.domain, query.user)
     compared = {domain.name: similarity} if similarity else {}
-    for name, found in (compared | dict(remote_similarity or {})).items():
-        evidence.similarities[name] = found.similarity
-        evidence.rated[name] = found.items, found.ratings
+    compared.update(remote_similarity or ())
+    for name, (similar, items, ratings) in compared.items():
+        evidence.similarities[name], evidence.rated[name] = similar, (items, ratings)
     if domain_weighting:
         evidence.domain_weights = domain_weighting.weights
         evidence.model = model_of(domain_weighting.model, query.method.periodic.fit, domain.users)

@@ -54,6 +54,8 @@ def _measured(
     stage: str, measure: Measure, overlap: Overlap, settings: Settings
 ) -> np.ndarray | Weights:
     found = measure(overlap, settings)
+    if found is NOBODY:
+        return found
     if not isinstance(found, Weights):
         return one_each(stage, found, overlap.users)
     return checked_weights(stage, found, overlap.domain) if is_users_own(measure) else found

@@ -8,9 +8,7 @@ import numpy as np
 from ..common.saving import record
 from .kernels.lookup import at_least, mean_by_user, place, positions, values_at
 
-
-def _no_paths() -> np.ndarray:
-    return np.empty((0, 0), np.int32)
+_NO_PATHS = np.empty((0, 0), np.int32)
 
 
 @record
@@ -22,7 +20,7 @@ class Weights:
     """int32 (n,): user numbers, in no particular order."""
     values: np.ndarray
     """float64 (n,)"""
-    via: np.ndarray = field(default_factory=_no_paths)
+    via: np.ndarray = field(default_factory=lambda: _NO_PATHS)
     """int32 (n, hops): for a propagated value, the users on its path, padded with -1."""
 
     def __len__(self) -> int:

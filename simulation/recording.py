@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..agents.contents import Recommended
 from ..agents.platform.agent import Agent
-from ..agents.platform.message import Content, Delivery, Failure
+from ..agents.platform.message import Content, Delivery
 from ..agents.sniffer import log_row
 from ..agents.system import System
 from ..common.errors import AgentWarning, InputError
@@ -86,7 +86,8 @@ class Run:
             system = system_at(repository, snapshot and snapshot.state, self.plugins)
             self._saved_at = snapshot[:2] if snapshot else (0, 0)
         self._system, platform = system, system.platform
-        platform.sniffer, platform.tell_user = self._sniff, self._hear
+        platform.sniffer = self._log if self.logging else None
+        platform.report_failure, platform.tell_user = self._warn, self._hear
         if replay:
             try:
                 self._replay_the_rest(system)
@@ -221,15 +222,16 @@ class Run:
             pass
         self._quiet = True
 
-    def _sniff(self, delivery: Delivery) -> None:
-        if delivery.seq > self._logged:
-            assert self._system
-            if self.logging:
-                self.repository.add_message(log_row(delivery, self._system.world.users))
-            content = delivery.message.content
-            if type(content) is Failure and content.traceback:
-                text = f"{delivery.message.sender} failed in message {delivery.message.cause}"
-                warnings.warn(f"{text}:\n{content.traceback}", AgentWarning, stacklevel=1)
+    def _log(self, delivery: Delivery) -> None:
+        if delivery.seq > self._logged and self._system:
+            self.repository.add_message(log_row(delivery, self._system.world.users))
+
+    def _warn(self, delivery: Delivery) -> None:
+        message = delivery.message
+        traceback = getattr(message.content, "traceback", "")
+        if traceback and delivery.seq > self._logged:
+            text = f"{message.sender} failed in message {message.cause}:\n{traceback}"
+            warnings.warn(text, AgentWarning, stacklevel=1)
 
     def _hear(self, outcome: Content) -> None:
         assert self._system

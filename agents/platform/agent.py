@@ -217,17 +217,12 @@ class Agent(mesa.Agent):
         return replies is not None and message.sender in replies.silent
 
     def hears(self, reply: Message) -> bool:
-        """Whether a reply is still of any use.
+        """Whether a reply that has no handler is still of any use.
 
         Args:
             reply: A message that answers one of this agent's.
         """
-        return (
-            type(reply.content) in self.handlers
-            or self._expects(reply)
-            or self.reliable
-            or reply.performative == FAILURE
-        )
+        return self._expects(reply) or self.reliable or reply.performative == FAILURE
 
     def handler(self, message: Message) -> Callable[..., Any] | None:
         """The method that a message leads to, or None if it only adds to a wait.

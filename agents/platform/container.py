@@ -40,7 +40,7 @@ class Services(Protocol):
     def set_deadline(self, agent: str, conversation: int, deadline: int | None) -> None: ...
     def enrol(self, agent: Any) -> None: ...
     def strike_off(self, agent: Any) -> None: ...
-    def take_turn(self, container: "Container") -> None: ...
+    def take_turn(self, container: "Container", /) -> None: ...
 
 
 class Container(mesa.Model):
@@ -57,7 +57,8 @@ class Container(mesa.Model):
         """The version of each sub-domain's ratings, as its repository last announced it."""
         self.queue: deque[Any] = deque()
         """The receiver of each waiting message, oldest first. Idle agents cost nothing."""
-        self._active = AgentSet([], random=self.random)
+        self._alone: dict[Any, AgentSet] = {}
+        """For each agent that has had mail, a set of just that one. Making them anew is slow."""
 
     def register_agent(self, agent: Any) -> None:
         super().register_agent(agent)
@@ -65,6 +66,7 @@ class Container(mesa.Model):
 
     def deregister_agent(self, agent: Any) -> None:
         super().deregister_agent(agent)
+        self._alone.pop(agent, None)
         self.services.strike_off(agent)
 
     @property
@@ -78,11 +80,11 @@ class Container(mesa.Model):
             return
         self.services.take_turn(self)
         agent = self.queue.popleft()
-        self._active.add(agent)
         try:
-            self._active.do("step")
-        finally:
-            self._active.remove(agent)
+            alone = self._alone[agent]
+        except KeyError:
+            alone = self._alone[agent] = AgentSet([agent], random=self.random)
+        alone.do("step")
 
     def dismantle(self) -> None:
         """Let go of everything, because Mesa 3.3 keeps each model alive for good."""

@@ -62,6 +62,7 @@ class Platform:
         self.faults: list[Fault] = []
         self.drop_next = False
         self.sniffer: Callable[[Delivery], None] | None = None
+        self.report_failure: Callable[[Delivery], None] = lambda delivery: None
         self.tell_user: Callable[[Content], None] = lambda outcome: None
         """Hears what a user agent has to tell its user."""
         self.spawn: Callable[[str], Agent | None] = lambda name: None
@@ -70,6 +71,8 @@ class Platform:
         """Carries each message and notice to its receiver. With none, it is just handed over."""
         self._listings: dict[str, list[str]] = {}
         self._turns: deque[Container] = deque()
+        self.take_turn = self._turns.remove
+        """Called by a container as it activates an agent."""
         self._last: Delivery | None = None
         # What a message inherits when it is posted.
         self.conversation = self._event = 0
@@ -167,12 +170,10 @@ class Platform:
         self._turns[0].step()
         return self._last
 
-    def take_turn(self, container: Container) -> None:
-        self._turns.remove(container)
-
     def deliver(self, agent: Agent, message: Message) -> None:
         status = "delivered"
-        if message.in_reply_to is not None and not agent.hears(message):
+        kind = type(message.content)
+        if not (kind in agent.handlers or message.in_reply_to is None or agent.hears(message)):
             status = "late"
         if self.drop_next or self.suspended or self.faults:
             status = self._mishap(agent, message) or status
@@ -180,11 +181,12 @@ class Platform:
         self._last = delivery = _new(Delivery, (self.delivered, self.now, status, message))
         if self.sniffer:
             self.sniffer(delivery)
+        if kind is Failure:
+            self.report_failure(delivery)
         if status != "delivered":
             return
-        is_periodic = message.user is None
-        if agent.container.domain and (is_periodic or agent.reliable):  # the repository stores
-            self.revision += 1
+        if agent.container.domain and (message.user is None or agent.reliable):
+            self.revision += 1  # it is periodic work, or a rating for the repository
         self.conversation, self._cause = message.conversation, self.delivered
         self._event, self._user = message.event, message.user
         try:

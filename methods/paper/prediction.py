@@ -48,12 +48,15 @@ def without_distrusted(everyone: Neighbourhood, settings: Settings) -> Neighbour
     everyone.order, everyone.stand_in_order = _orders(everyone)
     user = everyone.evidence.user
     distrusted = [relation.users for relation in everyone.evidence.distrust if len(relation.users)]
-    remaining = copy(everyone)
-    remaining.weight = _zeroed(everyone.weight, distrusted, user)
-    if everyone.stand_ins is not None:
-        remaining.stand_ins = _zeroed(everyone.stand_ins, distrusted, user)
+    weight, stand_ins = _zeroed(everyone.weight, distrusted, user), everyone.stand_ins
+    if stand_ins is not None:
+        stand_ins = _zeroed(stand_ins, distrusted, user)
     if settings.neighbours_per == "user":
-        remaining.weight = _only_the_best(remaining.weight, remaining.order, remaining.k)
+        weight = _only_the_best(weight, everyone.order, everyone.k)
+    if weight is everyone.weight and stand_ins is everyone.stand_ins:  # nobody was removed
+        return everyone
+    remaining = copy(everyone)
+    remaining.weight, remaining.stand_ins = weight, stand_ins
     return remaining
 
 
