@@ -15,6 +15,7 @@ from ..agents.system import System
 from ..common.events import Event
 from ..common.settings import Settings
 from ..domains.sparse import Graph
+from ..methods.adaptive.model import PARTS
 from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 from .checks import MAX_LIST_LENGTH
@@ -86,6 +87,7 @@ def _model(model: Stored, users: int) -> None:
         "company": (items, len(model["user_slopes"]) - 2),
         "user_slopes": (len(model["user_slopes"]), columns),
         "user_widths": (columns,),
+        "blend": (len(PARTS),),
     }
     fits = all(model[name].shape == shape for name, shape in shapes.items())
     local, features = model["domain_biases"], len(model["user_slopes"])

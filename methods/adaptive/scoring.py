@@ -61,6 +61,20 @@ def _tastes(
     return found
 
 
+@kernel
+def _in_stars(
+    bias: np.ndarray, generosity: float, taste: np.ndarray, votes: np.ndarray, reach: float,
+    blend: np.ndarray, spread: float,
+) -> np.ndarray:  # fmt: skip
+    """`blend_parts` for one user, with each part times its weight."""
+    generosities, reaches = np.full(len(bias), generosity), np.full(len(bias), reach)
+    parts = blend_parts(bias, generosities, taste, votes / spread, reaches)
+    for at in range(len(parts)):
+        for column in range(len(blend)):
+            parts[at, column] *= blend[column] * spread
+    return parts
+
+
 def _parts(me: Profile, items: np.ndarray | None, votes: np.ndarray) -> np.ndarray:
     """(items, PARTS), in stars. None stands for one item that nobody has rated."""
     known = me.items
@@ -69,10 +83,7 @@ def _parts(me: Profile, items: np.ndarray | None, votes: np.ndarray) -> np.ndarr
     else:
         bias = known.bias[items]
         taste = _tastes(items, known.model.items, known.first, known.known, me.tastes)
-    own = np.empty((2, len(bias)))
-    own[0], own[1] = me.generosity, me.reach
-    parts = blend_parts(bias, own[0], taste, votes / known.spread, own[1])
-    return parts * (known.model.blend * known.spread)
+    return _in_stars(bias, me.generosity, taste, votes, me.reach, known.model.blend, known.spread)
 
 
 def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
