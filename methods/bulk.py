@@ -109,7 +109,9 @@ class Bulk:
         """The rows of each user, sub-domain and tags, with their scorer. Strangers share one."""
         users = numbered(rows["user"], self.world.users.find)
         homes, domains = pd.factorize(rows["domain"])
-        contexts, tag_sets = pd.factorize(tags)
+        contexts, tag_sets = np.zeros(len(rows), int), np.array([""])
+        if tags is not None:
+            contexts, tag_sets = pd.factorize(tags)
         keys = np.stack([users, homes, contexts], axis=1)
         order = np.lexsort(keys.T[::-1])
         starts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=-2).any(axis=1))
@@ -138,9 +140,9 @@ class Bulk:
             if name in self.world.domains:
                 known = self.world.domains[str(name)].items
                 items[rows] = numbered(pairs["item"].iloc[rows], known.find)
-        tags = pairs.get("tags", pd.Series("", pairs.index, "category"))
+        tags = pairs["tags"].astype(object).fillna("") if "tags" in pairs else None
         prediction, support = np.empty(len(pairs)), np.zeros(len(pairs), np.int64)
-        for rows, scorer in self._grouped(pairs, tags.astype(object).fillna(""), progress):
+        for rows, scorer in self._grouped(pairs, tags, progress):
             prediction[rows] = scorer.neighbourhood.base
             known = rows[items[rows] >= 0]
             prediction[known], support[known] = scorer.estimate(items[known])

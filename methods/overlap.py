@@ -98,4 +98,5 @@ class Overlap:
             others: Any users.
         """
         size = len(self.domain.ratings.means)
-        return others.where(strangers(others.users, self.users, self.user, size))
+        entries = others.users, others.values, others.via
+        return Weights(*strangers(*entries, self.users, self.user, size))

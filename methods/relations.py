@@ -25,8 +25,10 @@ A measure that is about other users too gives `Weights`, and applies any thresho
 
 def is_users_own(stage: Callable[..., Any] | None) -> bool:
     """Whether a stage is someone else's than tourtrust's, so that its results need checking."""
-    module = str(getattr(getattr(stage, "__wrapped__", stage), "__module__", ""))
-    return stage is not None and not module.startswith("tourtrust.methods.")
+    if stage is None:
+        return False
+    module = getattr(getattr(stage, "__wrapped__", stage), "__module__", None)
+    return not (module and module.startswith("tourtrust.methods."))
 
 
 def one_each(stage: str, values: Any, keys: np.ndarray, kind: Any = np.float64) -> np.ndarray:
@@ -64,7 +66,7 @@ def _measured(
 def _reaching(floor: float, found: np.ndarray | Weights, overlap: Overlap) -> Weights:
     if isinstance(found, Weights):
         return found
-    return Weights(*at_least(overlap.users, found, floor))
+    return Weights(*at_least(overlap.users, found, floor)) if len(found) else NOBODY
 
 
 @dataclass(frozen=True, eq=False)

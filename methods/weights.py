@@ -71,5 +71,5 @@ def weighted_mean(parts: Sequence[Weights], weights: Sequence[float]) -> Weights
     """For each user, Σ weight·value / Σ weight over the parts that hold them."""
     users = np.concatenate([part.users for part in parts])
     values = np.concatenate([part.values for part in parts])
-    shares = np.repeat(weights, [len(part) for part in parts])
+    shares = np.array(weights).repeat([len(part.users) for part in parts])
     return Weights(*mean_by_user(users, values, shares))

@@ -59,8 +59,11 @@ def at_least(users: np.ndarray, values: np.ndarray, floor: float) -> tuple[np.nd
 
 
 @kernel
-def strangers(users: np.ndarray, co_raters: np.ndarray, user: int, size: int) -> np.ndarray:
-    """The positions of the `users` who are neither `user` nor a co-rater. All are below `size`."""
+def strangers(
+    users: np.ndarray, values: np.ndarray, via: np.ndarray,
+    co_raters: np.ndarray, user: int, size: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """The entries of a `Weights` that are neither `user` nor a co-rater. All are below `size`."""
     known = np.zeros(size, np.bool_)
     for other in co_raters:
         known[other] = True
@@ -69,7 +72,11 @@ def strangers(users: np.ndarray, co_raters: np.ndarray, user: int, size: int) ->
     for at in range(len(users)):
         found[count] = at
         count += users[at] != user and not known[users[at]]
-    return found[:count]
+    paths = np.empty((count if via.size else 0, via.shape[1]), via.dtype)
+    for row in range(len(paths)):
+        for hop in range(via.shape[1]):
+            paths[row, hop] = via[found[row], hop]
+    return users[found[:count]], values[found[:count]], paths
 
 
 @kernel

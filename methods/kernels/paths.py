@@ -13,6 +13,15 @@ def two_hops(web: np.ndarray, webs: Rows) -> tuple[np.ndarray, np.ndarray, np.nd
 
 
 @kernel
+def _entries_of(users: np.ndarray, graph: Rows) -> int:
+    total = 0
+    for user in users:
+        if 0 <= user < len(graph.start):
+            total += graph.count[user]
+    return total
+
+
+@kernel
 def best_paths(
     user: int,
     web: np.ndarray,
@@ -35,7 +44,7 @@ def best_paths(
     for other in distrusted:
         if 0 <= other < size:
             blocked[other] = True
-    room = min(size, len(webs.index))
+    room = min(size, _entries_of(web, webs) if depth == 2 else len(webs.index))
     users, values = np.empty(room, np.int32), np.empty(room)
     via = np.empty((room, depth - 1), np.int32)
     row_of = np.zeros(size, np.int32)  # counted from 1
@@ -78,7 +87,7 @@ def foes_of(
     Returns:
         The foes (n,), the strength of the distrust (n,), and the first friend who has it (n, 1).
     """
-    room = min(size, len(foes.index))
+    room = min(size, _entries_of(friends, foes))
     users, values = np.empty(room, np.int32), np.empty(room)
     via = np.empty((room, 1), np.int32)
     seen = np.zeros(size, np.bool_)
