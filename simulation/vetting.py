@@ -97,12 +97,12 @@ def _model(model: Stored, users: int) -> None:
     _rows(model["visits"], items, items)
 
 
-def _lent(lent: Stored, users: int) -> None:
-    items, tags = len(lent["item_rank"]), len(lent["tags"]["parts"])
-    _ratings(lent["ratings"], users, items)
-    _indices(lent["item_rank"], items)
+def _training_set(training: Stored, users: int) -> None:
+    items, tags = len(training["item_rank"]), len(training["tags"]["parts"])
+    _ratings(training["ratings"], users, items)
+    _indices(training["item_rank"], items)
     for column, limit in ((0, users), (1, items), (3, tags)):
-        _indices(lent["tagged"][:, column].astype(np.int64), limit)
+        _indices(training["tagged"][:, column].astype(np.int64), limit)
 
 
 def _similar(similar: Stored, users: int) -> None:
@@ -115,7 +115,7 @@ _RULES: dict[str, Callable[[Stored, int], None]] = {
     "Graph": lambda part, users: _rows(part, users, part["size"]),
     "Weights": _weights,
     "Model": _model,
-    "TrainingSet": _lent,
+    "TrainingSet": _training_set,
     "Similar": _similar,
     "Tick": lambda part, _: _own_method(part["behaviour"]),
     "Replies": lambda part, _: _own_method(part["then"]),
