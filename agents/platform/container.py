@@ -11,6 +11,8 @@ from ...common.settings import Settings
 from ...domains.world import Domain
 from .message import Content, Message, Origin
 
+_MOST_SETS = 1000
+
 
 class Services(Protocol):
     """The platform, as an agent sees it: mail, the clock, and the directory's listings."""
@@ -58,7 +60,7 @@ class Container(mesa.Model):
         self.queue: deque[Any] = deque()
         """The receiver of each waiting message, oldest first. Idle agents cost nothing."""
         self._alone: dict[Any, AgentSet] = {}
-        """For each agent that has had mail, a set of just that one. Making them anew is slow."""
+        """For the agents that had mail lately, a set of just that one. Making one is slow."""
 
     def register_agent(self, agent: Any) -> None:
         super().register_agent(agent)
@@ -83,6 +85,8 @@ class Container(mesa.Model):
         try:
             alone = self._alone[agent]
         except KeyError:
+            if len(self._alone) >= _MOST_SETS:
+                self._alone.clear()
             alone = self._alone[agent] = AgentSet([agent], random=self.random)
         alone.do("step")
 

@@ -31,8 +31,9 @@ def lengthen(table: Table) -> None:
     if not places or {"rating", "stars"} & set(map(str.lower, places)):
         raise InputError(f"{table.name} does not have a column of ratings for each place (--wide).")
     table.note(len(places), "column", f"taken as places: {', '.join(places)}")
-    sums = table.columns["user"].map(lambda user: bool(_SUMS.fullmatch(str(user))))
-    table.complain(sums.to_numpy(bool), "user", "looks like a row of sums; delete it")
+    sums = [bool(_SUMS.fullmatch(str(user))) for user in table.columns["user"]]
+    footer = np.logical_and.accumulate(sums[::-1], dtype=bool)[::-1]
+    table.complain(footer, "user", "looks like a row of sums; delete it or move it up")
     table.finish()
     rows = np.arange(len(table.lines)).repeat(len(places))
     table.columns = {name: cells.iloc[rows] for name, cells in table.columns.items()}
