@@ -5,8 +5,9 @@ to 9 places, so that equal runs have equal logs on every machine.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
+from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ from ..domains.answer import Answer
 from ..domains.context import Context
 from ..domains.sparse import Graph, Packed
 from ..domains.terms import Terms
+from ..methods.fitted import OwnModel
 from ..methods.graphs import Edges
 from ..methods.kernels.fingerprints import (
     digested,
@@ -33,6 +35,7 @@ from ..methods.weights import Weights
 SMALL = 12
 """Up to this many entries, a value is logged whole."""
 _DIGEST = 5
+_SMALL_MODEL = 50
 _WORTH_REMEMBERING = 300
 _remembered: WeakKeyDictionary[Weights, dict[str, Any]] = WeakKeyDictionary()
 """The digests of large weights. The same reputation is sent with every answer."""
@@ -126,6 +129,21 @@ def _packed(packed: Packed, users: Names, whole: bool) -> dict[str, Any]:
     return shown
 
 
+def _own_model(model: OwnModel, users: Names, whole: bool) -> Any:
+    """A small one is shown as it is. A large one would fill the log, as every answer needs it."""
+    if model.inputs is None and not any(islice(_leaves(model.saved), _SMALL_MODEL, None)):
+        return readable(model.saved, users, whole)
+    return {"ratings": model.ratings, "kept as": "its ratings" if model.inputs else "arrays"}
+
+
+def _leaves(value: Any) -> Iterator[bool]:
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    else:
+        yield True
+
+
 def _terms(terms: Terms, users: Names, whole: bool) -> dict[str, Any]:
     digest = f"{terms_fingerprint(terms.table, users.keys):016x}"
     return {"base": round(terms.base, 9), "count": len(terms.table), "hash": digest}
@@ -163,6 +181,7 @@ _SHOW: dict[type, Show] = {
     Packed: _packed,
     Graph: _packed,
     Terms: _terms,
+    OwnModel: _own_model,
     Answer: _answer,
     TrainingSet: _by_fields(("version", "ratings", "item_rank", "tags", "tagged")),
     Context: lambda context, users, whole: readable(context.given(), users),

@@ -45,10 +45,6 @@ class OwnModel:
     saved: Any = None
     inputs: FitInputs | None = None
 
-    def digest(self) -> dict[str, Any]:
-        """For the log."""
-        return {"ratings": self.ratings, "kept as": "its ratings" if self.inputs else "arrays"}
-
 
 _in_memory: WeakKeyDictionary[OwnModel, tuple[Fit, Any]] = WeakKeyDictionary()
 _in_memory_lock = Lock()
@@ -60,6 +56,10 @@ class NumpyScalar:
     """Saved as an array of one, so that it comes back with its type."""
 
     array: np.ndarray
+
+    def digest(self) -> Any:
+        """For the log."""
+        return round(self.array.item(), 9)
 
 
 def _copied(value: Any) -> Any:
