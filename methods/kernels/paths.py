@@ -17,7 +17,7 @@ def _entries_of(users: np.ndarray, graph: Rows) -> int:
     total = 0
     for user in users:
         if 0 <= user < len(graph.start):
-            total += graph.count[user]
+            total += int(graph.count[user])
     return total
 
 
