@@ -4,6 +4,7 @@ from typing import Any
 
 from ..common.addresses import domain_of
 from ..methods.method import Method
+from ..methods.registry import method_named
 from ..methods.training import Screening
 from ..methods.weights import NOBODY
 from .contents import (
@@ -65,7 +66,7 @@ class CorrelationAgent(DomainAgent):
             query: From the Overall Similarity agent.
         """
         weights, model = self._take_step("domain_weighting", query)
-        missing = self.lacks(self._method_of(query))
+        missing = self.lacks(method_named(query.method))
         self.reply(OldFit(weights, model, missing) if missing else DomainWeights(weights, model))
 
     @only_for_work_undone

@@ -5,6 +5,7 @@ from typing import Any
 from ..domains.sparse import Graph
 from ..methods.method import Method
 from ..methods.pipeline import NO_GRAPH, NO_SCREENING
+from ..methods.registry import method_named
 from ..methods.training import Screening
 from ..methods.weights import Weights
 from .contents import (
@@ -84,7 +85,7 @@ class DistrustAgent(DomainAgent):
         query: WhoIsDistrusted = replies.request
         needs = results_of(replies.received)
         distrust = self._take_step("distrust", query, direct_distrust=self.direct(query), **needs)
-        missing = replies.missing | self.lacks(self._method_of(query))
+        missing = replies.missing | self.lacks(method_named(query.method))
         self.reply(Distrusted(query.user, distrust.direct, distrust.propagated, missing))
 
     # A refresh

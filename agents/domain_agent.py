@@ -83,9 +83,6 @@ class DomainAgent(Agent):
 
     # The steps of a recommendation
 
-    def _method_of(self, question: Question) -> Method:
-        return method_named(question.method)
-
     def _take_step(self, step: str, question: Question, **needs: Any) -> Any:
         method, domain = method_named(question.method), self.domain
         parts = self.kept(method)

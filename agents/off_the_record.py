@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.errors import NoAnswer
-from ..common.events import Event
+from ..common.events import unrecorded
 from ..common.saving import pack
 from ..domains.answer import Answer
 from ..domains.context import Context
@@ -48,12 +48,13 @@ def post_query(
 ) -> None:
     """Make a request the next message, for a user, sub-domain or items that may be unknown."""
     system.world.users.add(user)
-    system.do("note", text="")  # finishes whatever was under way
+    while system.platform.step():  # whatever was under way comes first
+        pass
     if domain not in system.world.domains:
         system.do("domain", domain=domain)
     system.world.domains[domain].add_items(items or ())
     query = {"user": user, "domain": domain, "method": method, "n": n, "items": items}
-    system.apply(Event(0, 0, 0, True, "query", query | {"context": context.given()}))
+    system.apply(unrecorded("query", query | {"context": context.given()}))
 
 
 class ByMessages:
@@ -106,7 +107,7 @@ class ByMessages:
             copy.world.users.add(user)
             question = {"content": pack(WhoIsInTheWeb(user, self.method.name))}
             route = {"performative": QUERY, "sender": "directory", "receiver": f"trust@{domain}"}
-            deliveries = copy.replay([Event(0, 0, 0, True, "inject", route | question)])
+            deliveries = copy.replay([unrecorded("inject", route | question)])
             said = [
                 one.message.content for one in deliveries if one.message.receiver == "directory"
             ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..domains.answer import Answer, Pick
 from ..domains.context import Context
+from ..methods.registry import method_named
 from ..methods.scoring import Ranked, Scorer
 from .contents import Recommend, Recommended, results_of
 from .domain_agent import DomainAgent
@@ -35,7 +36,7 @@ class OverallSimilarityAgent(DomainAgent):
         """
         evidence = self._take_step("evidence", request, **results_of(received))
         evidence.tags = request.context.tags or ""
-        return Scorer(self._method_of(request).scoring, evidence, self.settings)
+        return Scorer(method_named(request.method).scoring, evidence, self.settings)
 
     def recommend(self, replies: Replies) -> None:
         """Reply with the list, and the terms that explain it.

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..common.addresses import domain_of, role_of
 from ..common.errors import InputError, NoAnswer
-from ..common.events import Event
+from ..common.events import Event, unrecorded
 from ..common.saving import unpack
 from ..common.settings import Settings
 from ..domains.context import Context
@@ -198,7 +198,7 @@ class System:
 
     def do(self, kind: str, **data: Any) -> None:
         """Let something happen that is in no record, and finish the work that it causes."""
-        for _ in self.replay([Event(0, 0, 0, True, kind, data)]):
+        for _ in self.replay([unrecorded(kind, data)]):
             pass
 
     def _import(self, of: str, rows: Any) -> None:

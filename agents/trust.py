@@ -6,6 +6,7 @@ from ..common.addresses import domain_of
 from ..domains.sparse import Graph
 from ..methods.method import Method
 from ..methods.pipeline import NO_GRAPH, Task, compare_everyone
+from ..methods.registry import method_named
 from ..methods.weights import NOBODY, Weights
 from .contents import (
     Question,
@@ -88,7 +89,7 @@ class TrustAgent(DomainAgent):
         query: WhoIsTrusted = replies.request
         needs = results_of(replies.received)
         trust = self._take_step("trust", query, direct_trust=self.direct(query), **needs)
-        missing = replies.missing | self.lacks(self._method_of(query))
+        missing = replies.missing | self.lacks(method_named(query.method))
         self.reply(Trusted(query.user, trust.direct, trust.propagated, trust.reputation, missing))
 
     # A refresh

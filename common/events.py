@@ -19,6 +19,11 @@ class Event(NamedTuple):
     """What an import brought. `data["of"]` says what they are: ratings, items or statements."""
 
 
+def unrecorded(kind: str, data: dict[str, Any], rows: Any = None) -> Event:
+    """An event for a scratch system. It happens once all work under way is finished."""
+    return Event(0, 0, 0, True, kind, data, rows)
+
+
 def summary(kind: str, data: dict[str, Any]) -> str:
     """An event in words, for the log."""
     match kind:

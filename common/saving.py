@@ -14,6 +14,9 @@ from .errors import InputError
 
 T = TypeVar("T")
 
+NUMERIC_KINDS = "biuf"
+"""The `dtype.kind`s of the arrays that can be saved: booleans, integers and floats."""
+
 _RECORDS: dict[str, type] = {}
 _MARKED: set[type] = set()
 """Also the classes of a script that has been loaded again since."""
@@ -45,7 +48,7 @@ def pack(value: Any, share: bool = False, seen: dict[int, Any] | None = None) ->
     kind = type(value)
     if kind in _PLAIN:
         return value
-    if kind is np.ndarray and value.dtype.kind in "biuf":
+    if kind is np.ndarray and value.dtype.kind in NUMERIC_KINDS:
         return value if share else value.copy()
     if issubclass(kind, np.generic) and value.dtype.kind in "biufU":
         return value.item()

@@ -14,13 +14,13 @@ import numpy as np
 from xxhash import xxh3_128
 
 from ..common.ids import Names
-from ..common.saving import private_copy, record
+from ..common.saving import NUMERIC_KINDS, private_copy, record
 from ..common.settings import Settings
 from .relations import is_users_own
 from .training import TrainingSet
 from .weights import Weights
 
-_NUMERIC = "biuf"
+_CANNOT_BE_SAVED = TypeError, RecursionError
 
 Fit = Callable[[Mapping[str, TrainingSet], Mapping[str, Weights], Names, Settings], Any]
 """From each sub-domain's ratings and flagged accounts, and the users' ids, to a model."""
@@ -73,9 +73,9 @@ def _copied(value: Any) -> Any:
         return {_copied(key): _copied(part) for key, part in value.items()}
     if kind is NumpyScalar:
         return value.array[0]
-    if kind is np.ndarray and value.ndim and value.dtype.kind in _NUMERIC:
+    if kind is np.ndarray and value.ndim and value.dtype.kind in NUMERIC_KINDS:
         return value.copy()
-    if isinstance(value, np.generic) and value.dtype.kind in _NUMERIC:
+    if isinstance(value, np.generic) and value.dtype.kind in NUMERIC_KINDS:
         return NumpyScalar(np.array([value]))
     raise TypeError(kind)
 
@@ -83,7 +83,7 @@ def _copied(value: Any) -> Any:
 def can_be_saved(value: Any) -> bool:
     try:
         _copied(value)
-    except (TypeError, RecursionError):
+    except _CANNOT_BE_SAVED:
         return False
     return True
 
@@ -99,12 +99,12 @@ def fit_and_keep(
     if not is_users_own(fit):
         return fit(training, flagged, users, settings)
     model = _own_fit(fit, training, flagged, users.ids, settings)
-    if type(model).__module__.startswith("tourtrust.methods."):  # it wraps a stock fit
+    if not is_users_own(type(model)):  # it wraps a stock fit
         return model
     ratings = sum(len(part.ratings.index) for part in training.values())
-    if can_be_saved(model):
+    try:
         kept = OwnModel(ratings, saved=_copied(model))  # the model may change as it is used
-    else:
+    except _CANNOT_BE_SAVED:
         digest = _digest(training, flagged, users, settings)
         values = settings.model_dump(mode="json")
         inputs = FitInputs(dict(training), dict(flagged), len(users), values, digest)
@@ -131,16 +131,20 @@ def model_of(kept: Any, fit: Fit | None, users: Names) -> Any:
         return kept
     with _in_memory_lock:
         held = _in_memory.get(kept)
-        if held is None and kept.inputs:
-            held = _held_for_a_copy(kept.inputs, fit)
-    if held is None and kept.inputs:
-        training, flagged, known, settings, _ = kept.inputs
-        held = fit, _own_fit(fit, training, flagged, users.ids[:known], Settings(**settings))
     if held is None:
-        held = fit, _copied(kept.saved)
-    with _in_memory_lock:
-        _in_memory[kept] = held
+        held = _rebuilt(kept, fit, users)
+        with _in_memory_lock:
+            _in_memory[kept] = held
     return held[1]
+
+
+def _rebuilt(kept: OwnModel, fit: Fit, users: Names) -> tuple[Fit, Any]:
+    if kept.inputs is None:
+        return fit, _copied(kept.saved)
+    with _in_memory_lock:
+        held = _held_for_a_copy(kept.inputs, fit)
+    training, flagged, known, settings, _ = kept.inputs
+    return held or (fit, _own_fit(fit, training, flagged, users.ids[:known], Settings(**settings)))
 
 
 def _held_for_a_copy(inputs: FitInputs, fit: Fit) -> tuple[Fit, Any] | None:

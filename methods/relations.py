@@ -24,7 +24,7 @@ A measure that is about other users too gives `Weights`, and applies any thresho
 
 
 def is_users_own(stage: Callable[..., Any] | None) -> bool:
-    """Whether a stage is someone else's than tourtrust's, so that its results need checking."""
+    """Whether a stage, or a model's class, is the user's own and not tourtrust's."""
     if stage is None:
         return False
     module = getattr(getattr(stage, "__wrapped__", stage), "__module__", None)

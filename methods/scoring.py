@@ -71,7 +71,7 @@ class Scorer:
     def __init__(self, stages: Scoring, evidence: Evidence, settings: Settings) -> None:
         if stages.is_users_own:  # what serves other methods too must be out of its reach
             evidence.reputation = _copy_for(stages, evidence.reputation)
-            if type(evidence.model).__module__.startswith("tourtrust."):
+            if not is_users_own(type(evidence.model)):
                 evidence.model = _copy_for(stages, evidence.model)
         self.stages, self.evidence, self.settings = stages, evidence, settings
         self.domain = evidence.domain

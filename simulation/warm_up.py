@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..agents.sniffer import log_row
 from ..agents.system import System
-from ..common.events import Event
+from ..common.events import unrecorded
 from ..common.settings import Settings
 from ..methods.adaptive.suspects import suspects
 from ..methods.kernels.compiled import first_use
@@ -39,7 +39,7 @@ def _exercise(system: System) -> None:
     world, rows = system.world, _simulated()
 
     def do(kind: str, brought: pd.DataFrame | None = None, **data: object) -> None:
-        for delivery in system.replay([Event(0, 0, 0, True, kind, data, brought)]):
+        for delivery in system.replay([unrecorded(kind, data, brought)]):
             log_row(delivery, world.users)
 
     do("import", rows, of="ratings")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..common.errors import InputError
+from ..common.saving import NUMERIC_KINDS
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def from_json(text: str, fetch: Callable[[str], bytes] = b64decode) -> Any:
 
     @cache
     def array(key: str, dtype: str, *shape: int) -> np.ndarray:
-        if np.dtype(dtype).kind not in "biuf":
+        if np.dtype(dtype).kind not in NUMERIC_KINDS:
             raise ValueError(f"an array holds {dtype}")
         return np.frombuffer(fetch(key), dtype).reshape(shape).copy()
 

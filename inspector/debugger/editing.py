@@ -14,7 +14,7 @@ from ...common.addresses import domain_of
 from ...common.errors import InputError, refuse_unknown, unknown
 from ...common.events import Event
 from ...common.ids import Names, as_id
-from ...common.saving import pack
+from ...common.saving import NUMERIC_KINDS, pack
 from ...domains.world import World
 from ...methods.registry import method_named
 from ...methods.weights import Weights
@@ -171,7 +171,7 @@ class _Fitter:
             array = np.array(value)
         except ValueError:
             raise self._wrong(name, "rows of one length", value) from None
-        if array.dtype.kind not in "biuf" or not array.ndim:
+        if array.dtype.kind not in NUMERIC_KINDS or not array.ndim:
             raise self._wrong(name, "a list of numbers, written out in full", value)
         if not known:
             return array if array.size else array.astype(np.int32)

@@ -341,7 +341,8 @@ class Stepper:
 
         def told() -> str:
             trust, distrusted = look()
-            return ("none" if trust is None else f"{trust:.6g}") + " (distrusted)" * distrusted
+            value = "none" if trust is None else f"{trust:.6g}"
+            return f"{value} (distrusted)" if distrusted else value
 
         return self._watch(told, f"by {method}, {user}'s trust in {other} in {domain}", False)
 
