@@ -170,7 +170,9 @@ class Desk:
         new = {pair for pair, one in last.items() if not self._counts(one)}
         in_context = {(one.user, one.domain, one.item, one.tags): one for one in ratings}
         new |= {key[:3] for key, one in in_context.items() if not self._holds_its_tags(one)}
-        return [one for one in ratings if (one.user, one.domain, one.item) in new], []
+        stated = [(one.user, one.domain, one.item, one.rating, one.tags) for one in ratings]
+        last_said = {said: at for at, said in enumerate(stated)}  # one copy of each is enough
+        return [ratings[at] for at in sorted(last_said.values()) if stated[at][:3] in new], []
 
     def _counts(self, one: shapes.Rating) -> bool:
         domain = self._sim.world.domains.get(one.domain)
@@ -276,9 +278,9 @@ class Desk:
         if not self._is_ready(asked, domain):
             return None
         options = {"aim": asked.aim, "anonymous": asked.anonymous, **asked.context()}
-        return self._sim.explain(
-            asked.user, domain.name, asked.item, asked.method, **options
-        ).to_dict()
+        with about("near"):
+            why = self._sim.explain(asked.user, domain.name, asked.item, asked.method, **options)
+        return why.to_dict()
 
     def explain_past(self, asked: shapes.Question, conversation: int) -> Json | Subject:
         """The explanation from the saved list or, for a place that is not on it, what to replay."""

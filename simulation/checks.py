@@ -127,6 +127,11 @@ def check_new_domain(world: World, name: str) -> None:
     check_domains(world, [name])
 
 
+def check_distance(context: Context) -> None:
+    if context.within_km is not None and context.near is None:
+        raise InputError("A distance needs a position to measure from: --near LAT,LON, or near=.")
+
+
 def checked_query(
     system: System,
     user: object,
@@ -141,9 +146,7 @@ def checked_query(
 ) -> dict[str, Any]:
     name, target = asker(system, user, anonymous), system.world.domain(domain)
     chosen, wishes = chosen_method(system, method), checked_context([target], context)
-    merged = wishes.over(system.context_of(name))
-    if merged.within_km is not None and merged.near is None:
-        raise InputError("A distance needs a position to measure from: --near LAT,LON.")
+    check_distance(wishes.over(system.context_of(name)))
     query = {"user": name, "domain": target.name, "method": chosen.name, "n": checked_length(n)}
     if checked_aim(chosen, aim):
         query["aim"] = aim

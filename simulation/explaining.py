@@ -17,7 +17,7 @@ from ..storage.explained import explain_listed, saved_list
 from ..storage.log import Log
 from ..storage.repository import Repository
 from ..storage.saved import saved_lists
-from .checks import asker, checked_context
+from .checks import asker, check_distance, checked_context
 from .timeline import Timeline
 
 _USUAL_LENGTH = 10
@@ -78,6 +78,7 @@ def explain_now(
     """With the length of the user's latest list here and, if none is given, its context and aim."""
     user, domain, item = subject
     n, wishes = _USUAL_LENGTH, checked_context([system.world.domain(domain)], context)
+    check_distance(wishes.over(system.context_of(user)))
     # All visitors without a name ask under one, and must not see each other's context.
     is_unnamed = user == asker(system, None, anonymous=True)
     for latest in () if is_unnamed else saved_lists(record, last=1, user=user, domain=domain):

@@ -80,7 +80,7 @@ def test_one_unnamed_visitor_is_not_told_of_another(app):
 def test_a_batch_is_no_repeat_if_it_brings_a_new_context(app):
     alone, family = (rating("gi", "2", *one[:1], tags=one[1]) for one in [(5, "solo"), (2, "kin")])
     app("POST ratings", alone)
-    assert app("POST ratings/batch", [family, alone])["stored"] == 2
+    assert app("POST ratings/batch", [family, alone, alone])["stored"] == 2
     assert app("POST ratings/batch", [family, alone])["stored"] == 0
 
 
@@ -172,6 +172,7 @@ def test_a_past_list_is_explained_also_for_a_place_that_is_not_on_it(app):
         ("GET recommendations", {"user": "1"}, "domain"),
         ("GET recommendations", {"user": "1", "domain": "hotel", "n": 0}, "n"),
         ("GET recommendations", {"user": "1", "domain": "hotel", "within_km": 1}, "near"),
+        ("GET explanations", {"user": "1", "domain": "hotel", "item": "1", "within_km": 1}, "near"),
         ("GET recommendations", {"user": "1", "domain": "hotel", "method": "x"}, "method"),
         ("DELETE users", {"user": ["1", "x"]}, "user"),
     ],
