@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -157,6 +158,44 @@ def cornac_speed(train: Frame, test: Frame) -> dict[str, Timer]:
 
 def svdpp_speed(train: Frame, test: Frame) -> dict[str, Timer]:
     return {"bulk": lambda: once(lambda: surprise_predictions(train, test, "SVD++", [1, 5]))}
+
+
+def implicit_speed(train: Frame, askers: Frame) -> dict[str, Timer]:
+    """A model for each sub-domain, so that it ranks the same items as we do."""
+    from implicit.als import AlternatingLeastSquares
+
+    users, models = pd.Index(train["user"].unique()), {}
+    for domain, rows in train.groupby("domain"):
+        items = pd.factorize(rows["item"])[0]
+        cells = users.get_indexer(rows["user"]), items
+        seen = sparse.csr_matrix(
+            (np.ones(len(rows), np.float32), cells), (len(users), items.max() + 1)
+        )
+        model = AlternatingLeastSquares(64, num_threads=1, random_state=0)
+        model.fit(seen, show_progress=False)
+        models[domain] = model, seen
+    askers = askers.assign(user=users.get_indexer(askers["user"]))
+    groups = [(domain, rows["user"].to_numpy()) for domain, rows in askers.groupby("domain")]
+    singly = cycle(askers[["domain", "user"]].to_numpy().tolist())
+
+    def ask(domain: str, who: Any) -> None:
+        model, seen = models[domain]
+        model.recommend(who, seen[who], 10)
+
+    return {
+        "lists": lambda: once(lambda: [ask(*group) for group in groups]),
+        "one": lambda: median_time(lambda: ask(*next(singly)), 100),
+    }
+
+
+def svd_speed(train: Frame, test: Frame) -> dict[str, Timer]:
+    import surprise as s
+
+    rows, test = keyed(train)[["user", "item", "rating"]], keyed(test)
+    model = s.SVD(random_state=0)
+    model.fit(s.Dataset.load_from_df(rows, s.Reader(rating_scale=(1, 5))).build_full_trainset())
+    pairs = test[["user", "item"]].to_numpy().tolist()
+    return {"predict": lambda: once(lambda: [model.predict(*pair).est for pair in pairs])}
 
 
 def message_speed(messages: int, file: str) -> dict[str, Timer]:

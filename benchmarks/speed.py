@@ -9,6 +9,7 @@ import time
 import warnings
 from contextlib import ExitStack
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -123,6 +124,30 @@ def recommenders(name: str, folder: Path, peers: Peers) -> list[Row]:
         )
 
 
+def factorisations(name: str, folder: Path, peers: Peers) -> list[Row]:
+    """`adaptive` once it is fitted, beside models that are only a product of two vectors."""
+    train, test = halves(name, folder)
+    askers = train.drop_duplicates("user").sample(frac=1, random_state=0)[["user", "domain"]][:1000]
+    asking, pairs = cycle(askers.to_numpy()), cycle(test[["user", "domain", "item"]].to_numpy())
+    with (
+        Simulation(log=False) as sim,
+        peers.timers("implicit_speed", train=train, askers=askers) as als,
+        peers.timers("svd_speed", train=train, test=test) as svd,
+    ):
+        sim.import_ratings(train)
+        lists = {"adaptive": lambda: once(lambda: sim.recommend_many(askers))}
+        predictions = {"adaptive": lambda: once(lambda: sim.predict(test))}
+        singly = {
+            "estimate": lambda: median_time(lambda: sim.estimate(*next(pairs)), 100),
+            "top 10, no log": lambda: median_time(lambda: sim.recommend(*next(asking)), 100),
+        }
+        return [
+            *side_by_side("1,000 lists, ms", lists, {"implicit": als["lists"]}),
+            *side_by_side("predict, ms", predictions, {"SVD": svd["predict"]}),
+            *side_by_side("one call, ms", singly, {"implicit": als["one"]}),
+        ]
+
+
 def our_memory(method: str, train: str, test: str) -> float:
     with Simulation(f"{train}.{method}.db", settings={"method": method}) as sim:
         sim.import_ratings(train)
@@ -178,6 +203,7 @@ def messages(folder: Path, peers: Peers) -> list[Row]:
 
 if __name__ == "__main__":
     parts = {name: partial(recommenders, name) for name in SETS}
+    parts |= {f"{name}-fitted": partial(factorisations, name) for name in SETS}
     parts |= {"memory": memory, "messages": messages}
     given = arguments(__doc__, list(parts))
     tools = Peers(given.peers)
