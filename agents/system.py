@@ -9,7 +9,7 @@ from ..common.errors import InputError, NoAnswer
 from ..common.events import Event, unrecorded
 from ..common.saving import unpack
 from ..common.settings import Settings
-from ..domains.context import Context
+from ..domains.context import NO_CONTEXT, Context
 from ..domains.world import Domain, World
 from ..methods.bulk import Bulk
 from ..methods.method import Method
@@ -120,7 +120,7 @@ class System:
 
     def context_of(self, user: str) -> Context:
         """A user's standing context."""
-        return getattr(self.platform.agents.get(f"user:{user}"), "context", None) or Context()
+        return getattr(self.platform.agents.get(f"user:{user}"), "context", None) or NO_CONTEXT
 
     def is_present(self, user: str) -> bool:
         return user in self.world.users and user not in self.platform.directory.away

@@ -217,11 +217,14 @@ class Context:
 
     def fitting(self, items: np.ndarray, catalogue: Catalogue) -> tuple[np.ndarray, dict[str, int]]:
         """The items that pass, and how many each filter removed in turn."""
+        failures = self.failures(items, catalogue)
+        if not failures:
+            return items, {}
         removed, passing = {}, np.ones(len(items), bool)
-        for reason, fails in self.failures(items, catalogue).items():
-            removed[reason] = int((fails & passing).sum())
+        for reason, fails in failures.items():
+            removed[reason] = int(np.count_nonzero(fails & passing))
             passing &= ~fails
-        return items[passing] if removed else items, removed
+        return items[passing], removed
 
     def unknown(self, items: np.ndarray, catalogue: Catalogue) -> dict[str, np.ndarray]:
         """For each fact that this context asks about, a mask of the items that lack it."""
@@ -239,6 +242,9 @@ class Context:
         if filters and traits_of(catalogue).by_kind(filters)[1]:
             unknown.setdefault("cost", _unpriced(catalogue)[items])
         return unknown
+
+
+NO_CONTEXT = Context()
 
 
 def _unpriced(catalogue: Catalogue) -> np.ndarray:

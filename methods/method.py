@@ -66,6 +66,7 @@ class Method:
         scoring: How it predicts and ranks.
         periodic: What it works out from time to time.
         reads: What it reads beside the ratings.
+        together: A short cut that scores many users at once. A variant has none.
     """
 
     name: str
@@ -74,6 +75,7 @@ class Method:
     scoring: Scoring = field(default_factory=Scoring)
     periodic: Periodic = field(default_factory=Periodic)
     reads: tuple[str, ...] = ()
+    together: Callable[..., Any] | None = None
 
     def __getattr__(self, stage: str) -> Any:
         if stage not in _GROUP_OF:

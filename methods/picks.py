@@ -18,15 +18,15 @@ def picks_of(ranking: Ranking, items: np.ndarray, n: int, context: Context) -> t
     one_more = ranking.top(items, n + 1)  # which shows whether the last pick won by a tie
     ties, ranked, domain = ranking.ties(one_more), one_more.first(n), ranking.domain
     unknown = context.unknown(ranked.items, domain.catalogue)
-    lacks = {fact: mask.tolist() for fact, mask in unknown.items()}
+    lacks = [(fact, mask.tolist()) for fact, mask in unknown.items()]
     columns = *(column.tolist() for column in ranked), _distances(domain, ranked, context)
-    picks = []
+    ids, picks = domain.items.ids, []
     for at, (row, reason) in enumerate(zip(zip(*columns), ranking.reasons(ranked))):  # noqa: B905
         item, prediction, score, voters, uncertainty, distance = row
         place = domain.place(item)
         picks.append(
             Pick(
-                item=domain.items.ids[item],
+                item=ids[item],
                 name=place.name,
                 prediction=prediction,
                 score=score,
@@ -34,7 +34,7 @@ def picks_of(ranking: Ranking, items: np.ndarray, n: int, context: Context) -> t
                 neighbours=voters,
                 distance_km=_or_none(distance),
                 cost=place.cost,
-                unknown=tuple(fact for fact, lacking in lacks.items() if lacking[at]),
+                unknown=tuple([fact for fact, lacking in lacks if lacking[at]]) if lacks else (),
                 uncertainty=_or_none(uncertainty),
                 why="; ".join([CONTESTED, *reason.phrases] if reason.contested else reason.phrases),
                 contested=reason.contested,
@@ -64,7 +64,7 @@ def remarks_on_tags(domain: Domain, context: Context) -> list[str]:
             continue
         remark = f"No {domain.name} rating has the context {tag!r}, so it changes nothing."
         if tag in traits_of(domain.catalogue).words:
-            remark += " It is a tag of places: ask for those with --like or --only."
+            remark += " It is a tag of places: ask for those with --like or --only (likes=, only=)."
         remarks.append(remark)
     return remarks
 

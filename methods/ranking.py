@@ -44,7 +44,7 @@ class Ranked(NamedTuple):
     """NaN where the method cannot tell."""
 
     def first(self, n: int) -> "Ranked":
-        return Ranked(*(column[:n] for column in self))
+        return Ranked(*[column[:n] for column in self])
 
 
 class Reason(NamedTuple):
@@ -58,7 +58,7 @@ class Reason(NamedTuple):
 
 def wishes_met(domain: Domain, context: Context, items: np.ndarray) -> list[list[str]]:
     """For each item, a phrase on the liked tags that it has, if any."""
-    lines: list[list[str]] = [[] for _ in items]
+    lines: list[list[str]] = [[] for _ in range(len(items))]
     if context.likes:
         traits = traits_of(domain.catalogue)
         having = {tag: traits.having([tag])[items].tolist() for tag in split_tags(context.likes)}
@@ -68,12 +68,18 @@ def wishes_met(domain: Domain, context: Context, items: np.ndarray) -> list[list
     return lines
 
 
+def _on_offer(domain: Domain, items: int) -> np.ndarray:
+    return domain.on_offer()
+
+
 class Ranking(ABC):
     """One user's order of one sub-domain's items, on one occasion."""
 
     aim = ""
     voter = "neighbour"
     """What an item's support is a number of."""
+    draws_lots = False
+    """Whether the order depends on the occasion's luck."""
 
     def __init__(self, evidence: Evidence, occasion: Occasion) -> None:
         self.domain, self.user, self.context = evidence.domain, evidence.user, occasion.context
@@ -101,14 +107,14 @@ class Ranking(ABC):
 
     def new_to_the_user(self) -> np.ndarray:
         """A mask of the items on offer that the user has neither rated nor visited."""
-        offered = self.domain.on_offer()
+        offered = self.domain.derived(_on_offer, len(self.domain.items)).copy()
         for items in self.been_to.values():
             offered[items] = False
         return offered
 
     def candidates(self) -> tuple[np.ndarray, dict[str, int]]:
         """The items that are new to the user and fit the context, and what each rule removed."""
-        items = np.flatnonzero(self.new_to_the_user())
+        items = self.new_to_the_user().nonzero()[0]
         items, removed = self.context.fitting(items, self.domain.catalogue)
         return items, {why: len(items) for why, items in self.been_to.items()} | removed
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..common.errors import InputError, refuse_unknown, unknown
 from ..common.settings import Settings, named_in
-from .adaptive import aims, fitting, neighbours, scoring
+from .adaptive import aims, fitting, neighbours, scoring, together
 from .adaptive.credibility import records, screening
 from .baselines import comparators, simple, stated
 from .kernels.webs import paper_graphs
@@ -120,6 +120,7 @@ ADAPTIVE = Method(
     Scoring(scoring.weigh, scoring.predict, explain=scoring.explain, aims=aims.ranking),
     Periodic("adaptive", screen=screening.screen, earn=records.earn_trust, fit=fitting.fit),
     (STATED_TRUST,),
+    together.Together,
 )
 
 _PAPERS = CF, CDCARS, TCDCARS, TDCDCARS, LITERAL, TDR, ODONOVAN, TSF, MOLETRUST, TIDALTRUST

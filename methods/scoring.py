@@ -135,5 +135,6 @@ class ByStages(Ranking):
 
     def remarks(self) -> list[str]:
         if self.context.prefers_nearer:
-            return ["This method does not prefer nearer places. Limit the distance with --within."]
+            advice = "Limit the distance with --within (within_km=)."
+            return [f"This method does not prefer nearer places. {advice}"]
         return []

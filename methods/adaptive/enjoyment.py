@@ -4,20 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..kernels.top_items import top_n
 from ..ranking import Occasion, Ranked, Ranking, Reason
 from ..scoring import Scorer
 from . import phrases, scoring
+from .best_items import CAUTION, Offer, Scored, best_items, first_of
 from .luck import normal_draws
 from .profile import Profile
 from .wishes import crowds, wishes
 
-CAUTION = 0.25
-"""The share of a place's uncertainty that is taken off its score."""
 DARING, LEAST_DRAW = 0.12, 0.05
 """The day's draw has this share of a place's uncertainty, plus this share of a rating's spread."""
 CROWDING = 0.28
 """In standard deviations of a rating: the cost of each e-fold by which a place is busy."""
+_NOTHING, _NONE = np.zeros(0), np.zeros(0, bool)
 
 
 class Best(Ranking):
@@ -32,58 +31,53 @@ class Best(Ranking):
         self.me: Profile = scorer.neighbourhood.extra
 
     def adjustments(self, items: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-        yield "thin evidence", -CAUTION * self.me.uncertainty(items)
+        """What the occasion adds to each item's score, by name."""
         for name, worth in wishes(self.domain, self.context, items):
             yield name, self.me.items.spread * worth
 
     def by_score(self, items: np.ndarray, n: int) -> Ranked:
-        scorer, known = self.scorer, self.me.items
-        adjustment = np.sum([stars for _, stars in self.adjustments(items)], axis=0)
-        if scorer.stages.predict is scoring.predict:
-            items, adjustment, prediction = self._contenders(items, adjustment, n)
-        else:
-            prediction = scorer.unclipped(items).prediction
-        score = prediction + adjustment
-        # With one more visitor each, those with none are not put after all the others.
-        support = known.visitors(self.domain)[items] + 1
-        at = top_n(items, score, support, self.domain.items.rank, n)
-        items, (lo, hi) = items[at], scorer.settings.scale
-        on_the_scale = np.minimum(np.maximum(prediction[at], lo), hi)
+        stages, known = self.scorer.stages, self.me.items
+        adjustment = sum((stars for _, stars in self.adjustments(items)), 0.0)
+        is_stock = stages.predict is scoring.predict and stages.weigh is scoring.weigh
+        at, items, score = (self._sieved if is_stock else self._all)(items, adjustment, n)
         uncertainty = self.me.uncertainty(items)
-        return Ranked(items, on_the_scale, score[at], known.raters[items], uncertainty)
+        prediction = score + CAUTION * uncertainty
+        if isinstance(adjustment, np.ndarray):
+            prediction -= adjustment[at]
+        lo, hi = self.scorer.settings.scale
+        on_the_scale = np.minimum(np.maximum(prediction, lo), hi)
+        return Ranked(items, on_the_scale, score, known.raters[items], uncertainty)
 
-    def _contenders(
-        self, items: np.ndarray, adjustment: np.ndarray, n: int
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The items that the neighbours could vote into the list, with their predictions."""
-        neighbourhood = self.scorer.neighbourhood
-        stars = scoring.before_the_vote(neighbourhood, items)
-        most = scoring.most_vote(neighbourhood)
-        if most and len(items) > n:
-            rough = stars + adjustment
-            leaders = np.argpartition(rough, -n)[-n:]
-            bar = (rough[leaders] + scoring.the_vote(neighbourhood, items[leaders])).min()
-            near_enough = np.flatnonzero(rough >= bar - most - 1e-6)
-            items, adjustment, stars = (
-                items[near_enough],
-                adjustment[near_enough],
-                stars[near_enough],
-            )
-        return items, adjustment, stars + scoring.the_vote(neighbourhood, items)
+    def _sieved(self, items: np.ndarray, adjustment: np.ndarray | float, n: int) -> Scored:
+        scorer, known, domain = self.scorer, self.me.items, self.domain
+        added = adjustment + known.added_by(scorer.evidence.tags, domain.name, items)
+        added = added if isinstance(added, np.ndarray) else _NOTHING
+        offered = Offer(items, added, False, _NONE, known.visitors(domain), domain.items.rank)
+        voters, (lo, hi) = scoring.voters_of(scorer.neighbourhood), scorer.settings.scale
+        return best_items(offered, n, known.places, self.me.person, voters, float(hi - lo))
+
+    def _all(self, items: np.ndarray, adjustment: np.ndarray | float, n: int) -> Scored:
+        """With a stage of the user's own, no item can be ruled out before it is predicted."""
+        prediction, domain = self.scorer.unclipped(items).prediction, self.domain
+        score = prediction - CAUTION * self.me.uncertainty(items) + adjustment
+        scored = Scored(np.arange(len(items)), items, score)
+        return first_of(scored, self.me.items.visitors(domain), domain.items.rank, n)
 
     def ties(self, ranked: Ranked) -> list[str]:
         visitors = self.me.items.visitors(self.domain)[ranked.items]
         return super().ties(ranked._replace(support=visitors))
 
     def reasons(self, ranked: Ranked) -> list[Reason]:
-        adjustments = dict(self.adjustments(ranked.items))
+        adjustments = {"thin evidence": -CAUTION * ranked.uncertainty}
+        adjustments.update(self.adjustments(ranked.items))
         # The score goes by the prediction before it is cut off at the end of the scale.
         adjustments["beyond the scale"] = (
             ranked.score - ranked.prediction - sum(adjustments.values())
         )
+        rounded = np.array(list(adjustments.values())).round(6).T.tolist()
         named = [
-            tuple((name, stars) for name, stars in zip(adjustments, row, strict=True) if stars)
-            for row in np.round(list(adjustments.values()), 6).T.tolist()
+            tuple([(name, stars) for name, stars in zip(adjustments, row, strict=True) if stars])
+            for row in rounded
         ]
         lines = phrases.on_enjoyment(self.scorer.neighbourhood, self.context, ranked, named)
         return list(map(Reason, lines, named, self.me.items.contested[ranked.items].tolist()))
@@ -93,6 +87,7 @@ class Spread(Best):
     """Nearly as good, but busy places give way, and each user and day has a draw of its own."""
 
     aim = "spread"
+    draws_lots = True
 
     def adjustments(self, items: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         yield from super().adjustments(items)

@@ -15,6 +15,7 @@ from ..kernels.best import order_of
 from ..kernels.votes import vote_by_item
 from ..training import TrainingSet
 from ..weights import Weights
+from .blend import blend_parts
 from .context_effects import ContextEffects, Occasions, fit_context_effects
 from .factors import (
     FACTORS,
@@ -32,7 +33,6 @@ from .model import FIRST_BLEND, UNFITTED, Model, anchored_mean
 from .neighbours import DAMPING, alike, leanings
 from .outside import Agreement, fit_agreement
 from .profile import reach
-from .scoring import blend_parts
 from .trait_effects import fit_trait_effects
 
 HELD_OUT, MOST_HELD_OUT = 0.1, 30_000

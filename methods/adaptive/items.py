@@ -6,6 +6,7 @@ import numpy as np
 
 from ...common.scale import Scale
 from ...common.settings import Settings
+from ...domains.context import split_tags
 from ...domains.opinions import visitors_who_did_not_rate
 from ...domains.sparse import Rows
 from ...domains.traits import traits_of
@@ -13,6 +14,7 @@ from ...domains.world import Domain
 from ..kernels.compiled import kernel
 from ..neighbourhood import Evidence
 from ..weights import Weights
+from .blend import Places
 from .credibility.standing import SILENT, Standing
 from .credibility.voices import weigh_items
 from .factors import FACTOR_WIDTH, FACTORS, ITEM_BIAS, USER_BIAS
@@ -106,6 +108,14 @@ class Items:
         self.bias[items], self.doubt[items] = _believed(
             prior, model.noise / prior_voices, self._left[items], heard.voices, model.noise
         )
+        self.places = Places(
+            self.bias, self.doubt, self.vectors, self.factor_doubt, self.voices, self.raters,
+            model.blend.copy(), *map(float, (self.mean, self.spread, self.new, self._longest)),
+        )  # fmt: skip
+        self.leanings = np.full((len(self.bias), 2), np.nan)
+        """Each item's `leaning_and_headroom`, or NaN where it has not been needed yet."""
+        self.described: dict[int, str] = {}
+        """What is known of each item, in words, as far as that has been needed."""
 
     def _start(self, domain: Domain, scale: Scale) -> None:
         """Work out what is known of each item before its current ratings are counted."""
@@ -133,6 +143,7 @@ class Items:
             raters[known] = model.item_raters[span]
             share = untold(raters)[:, None] * self.factor_doubt / FACTOR_WIDTH
             self.vectors[:, FACTORS:] += share * lifts[:, FACTORS:]
+        self._longest = float(np.linalg.norm(self.vectors[:, FACTORS:], axis=1).max(initial=0))
         self._prior_voices = np.full(size, model.noise / width)
         self._prior_total = self._prior_voices * (prior + self.like_it)
         self._add_outside(model.outside.get(domain.name, Agreement()), columns.outside_count)
@@ -171,11 +182,23 @@ class Items:
         left_by_habits = self._left.item(item) / self.voices.item(item)
         return (mean_rating - self.mean) / self.spread - left_by_habits
 
-    def share_heard(self, items: np.ndarray) -> np.ndarray:
-        """The mean weight of each item's ratings."""
-        return self.voices[items] / np.maximum(self.raters[items], 1)
+    def context_effects(
+        self, tags: str, domain: str, items: np.ndarray
+    ) -> dict[str, tuple[float, np.ndarray]]:
+        """For each tag of a context that the fit knows: what it adds anywhere, and at each item."""
+        anywhere, found = self.model.effects.get(domain, {}), {}
+        for tag in split_tags(tags):
+            if tag in anywhere:
+                here = self._in_context(domain, tag)
+                found[tag] = anywhere[tag], np.zeros(len(items)) if here is None else here[items]
+        return found
 
-    def in_context(self, domain: str, context: str) -> np.ndarray | None:
+    def added_by(self, tags: str, domain: str, items: np.ndarray) -> np.ndarray | float:
+        """The sum of the `context_effects`."""
+        effects = self.context_effects(tags, domain, items).values()
+        return sum((anywhere + here for anywhere, here in effects), 0.0)
+
+    def _in_context(self, domain: str, context: str) -> np.ndarray | None:
         """What a context adds to each item, beyond what it adds anywhere. None if it is unknown."""
         effects = self.model.context_effects.get(domain)
         if effects is None or context not in effects.contexts:

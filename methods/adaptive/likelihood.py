@@ -111,6 +111,7 @@ class LikelyAndSpread(Likely):
     """`spread`, in a sub-domain that goes by visits."""
 
     aim = "spread"
+    draws_lots = True
 
     def _phrases(self, item: int, why: likely.Reason) -> Iterator[str]:
         yield from super()._phrases(item, why)

@@ -27,6 +27,7 @@ PARTS = (
 )
 BIAS, GENEROSITY, TASTE, VOTES, FIRST_BEND = range(5)
 """Positions in PARTS. The parts from FIRST_BEND on bend the sum of the first three."""
+SQUARE, CUBE = PARTS.index("square"), PARTS.index("cube")
 FIRST_BLEND = np.array([1, 1, 0.85, 0.4, 0.04, -0.12, -0.04, -0.03, 0.1, 0.05])
 """The weight of each of PARTS, until there are enough ratings to learn them."""
 ANCHOR_RATERS = 3

@@ -24,71 +24,98 @@ STATED = 0.2
 
 
 @kernel
-def leaning(item: int, by_item: Rows, means: np.ndarray, say: np.ndarray) -> float:
-    """How far an item's raters lie above their own means. Those with no say are left out."""
-    total, count = 0.0, NEUTRAL_RATERS
+def leaning_and_headroom(
+    item: int, by_item: Rows, means: np.ndarray, say: np.ndarray
+) -> tuple[float, float]:
+    """How far an item's raters lie above their own means. Those with no say are left out.
+
+    With it comes the most by which any of its raters exceeds that, or 0.
+    """
+    total, count, highest = 0.0, NEUTRAL_RATERS, -np.inf
     for at in range(by_item.start[item], by_item.start[item] + by_item.count[item]):
-        user = np.uint32(by_item.index[np.uint64(at)])
+        user, rating = np.uint32(by_item.index[np.uint64(at)]), by_item.value[np.uint64(at)]
+        highest = max(highest, rating - means[user])
         if user >= len(say) or say[user]:
-            total = total + by_item.value[np.uint64(at)] - means[user]
+            total = total + rating - means[user]
             count += 1
-    return total / count
+    return total / count, max(highest - total / count, 0.0)
 
 
 @kernel
 def leanings(items: np.ndarray, by_item: Rows, means: np.ndarray, say: np.ndarray) -> np.ndarray:
     found = np.empty(len(items))
     for at in range(len(items)):
-        found[at] = leaning(items[at], by_item, means, say)
+        found[at] = leaning_and_headroom(items[at], by_item, means, say)[0]
     return found
 
 
 @kernel
+def _meetings(user: int, by_user: Rows, by_item: Rows) -> int:
+    """How many ratings the user's items have. A user with too few items meets nobody."""
+    total = 0
+    if 0 <= user < len(by_user.start) and by_user.count[user] >= FEWEST_SHARED:
+        for own in range(by_user.start[user], by_user.start[user] + by_user.count[user]):
+            total += by_item.count[by_user.index[own]]
+    return total
+
+
+@kernel
 def _alike(
-    user: int, by_user: Rows, by_item: Rows, means: np.ndarray, known: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    first, last = by_user.start[user], by_user.start[user] + by_user.count[user]
-    most = 0
-    for own in range(first, last):
-        most += by_item.count[by_user.index[own]]
-    # It takes two shared items. Where few users have them, a pass that only counts pays off.
-    few = most < len(means)
-    room = min(most, len(means)) + 1
-    shared = np.zeros(len(means) if few else 0, np.uint8)
-    if few:
-        room = 1
-        for item in by_user.index[first:last]:
-            for at in range(by_item.start[item], by_item.start[item] + by_item.count[item]):
-                other = np.uint32(by_item.index[np.uint64(at)])
-                room += shared[other] == FEWEST_SHARED - 1
-                shared[other] += shared[other] < FEWEST_SHARED
-    others, sums = np.empty(room, np.int32), np.zeros((room, PEARSON_COLUMNS))
-    row_of = np.zeros(len(means), np.uint32)
-    size = 1  # row 0 stands for "not met yet"
+    users: np.ndarray, by_user: Rows, by_item: Rows, means: np.ndarray, known: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The neighbours of user i, and their similarities, lie from `edges[i]` to `edges[i + 1]`."""
+    room, most = 0, 0
+    for user in users:
+        own_room = min(_meetings(user, by_user, by_item), len(means))
+        room, most = room + own_room, max(most, own_room)
+    edges = np.zeros(len(users) + 1, np.int64)
+    others, values = np.empty(room, np.int32), np.empty(room)
+    met, sums = np.empty(most + 1, np.int32), np.empty((most + 1, PEARSON_COLUMNS))
+    # A user's mark is minus their row in `sums`, or says how often they were met: `once` or more.
+    # That number rises for each asker, so that old marks need no clearing.
+    marks = np.zeros(len(means) if most else 0, np.int32)
     everyone = np.ones(0, np.bool_)  # users beyond the end of `say` have one
-    for own in range(first, last):
-        item = by_user.index[own]
-        if np.isnan(known[item]):
-            known[item] = leaning(item, by_item, means, everyone)
-        usual = known[item]
-        mine = by_user.value[own] - means[user] - usual
-        for at in range(by_item.start[item], by_item.start[item] + by_item.count[item]):
-            other = np.uint32(by_item.index[np.uint64(at)])
-            if few and shared[other] < FEWEST_SHARED:
-                continue
-            if row_of[other] == 0:
-                row_of[other], others[size] = size, other
-                size += 1
-            theirs = by_item.value[np.uint64(at)] - means[other] - usual
-            add_pearson(sums, row_of[other], mine, theirs)
-    values, kept = np.empty(size), 0
-    for row in range(1, size):
-        count = sums[row, COUNT]
-        value = pearson(sums, row, FEWEST_SHARED) * count / (count + HALF_SURE)
-        if value > FAINTEST and others[row] != user:
-            others[kept], values[kept] = others[row], value * value
-            kept += 1
-    return others[:kept], values[:kept]
+    start, count, raters, ratings = by_item
+    kept = 0
+    for slot, user in enumerate(users):
+        edges[slot + 1], once = kept, 2 * slot + 1
+        meetings = _meetings(user, by_user, by_item)
+        if not meetings:
+            continue
+        first, last = by_user.start[user], by_user.start[user] + by_user.count[user]
+        # It takes two shared items. Where few users have them, a pass that only counts pays off.
+        few = meetings < len(means)
+        for item in by_user.index[first : last if few else first]:
+            for at in range(np.uint64(start[item]), np.uint64(start[item] + count[item])):
+                other = np.uint32(raters[at])
+                marks[other] = once + (marks[other] >= once)
+        size = 1
+        for own in range(first, last):
+            item = by_user.index[own]
+            if np.isnan(known[item]):
+                known[item] = leaning_and_headroom(item, by_item, means, everyone)[0]
+            usual = known[item]
+            mine = by_user.value[own] - means[user] - usual
+            for at in range(np.uint64(start[item]), np.uint64(start[item] + count[item])):
+                other = np.uint32(raters[at])
+                if marks[other] == once:
+                    continue
+                if marks[other] >= 0:
+                    marks[other], met[size] = -size, other
+                    for column in range(PEARSON_COLUMNS):
+                        sums[size, column] = 0
+                    size += 1
+                add_pearson(
+                    sums, np.uint32(-marks[other]), mine, ratings[at] - means[other] - usual
+                )
+        for row in range(1, size):
+            marks[met[row]], shared = 0, sums[row, COUNT]
+            value = pearson(sums, row, FEWEST_SHARED) * shared / (shared + HALF_SURE)
+            if value > FAINTEST and met[row] != user:
+                others[kept], values[kept] = met[row], value * value
+                kept += 1
+        edges[slot + 1] = kept
+    return edges, others[:kept], values[:kept]
 
 
 def alike(ratings: RatingMatrix, user: int, known: np.ndarray) -> Weights:
@@ -96,9 +123,14 @@ def alike(ratings: RatingMatrix, user: int, known: np.ndarray) -> Weights:
 
     `known` holds each item's leaning, or NaN where it has not been needed yet.
     """
-    if ratings.total(user)[1] < FEWEST_SHARED:
-        return NOBODY
-    return Weights(*_alike(user, ratings.by_user, ratings.by_item, ratings.means, known))
+    found = _alike(np.array([user]), ratings.by_user, ratings.by_item, ratings.means, known)
+    return Weights(*found[1:])
+
+
+def alike_to_each(domain: Domain, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`alike` for many users: the edges between their entries, the neighbours and the values."""
+    ratings, known = domain.ratings, domain.derived(_known_leanings)
+    return _alike(users, ratings.by_user, ratings.by_item, ratings.means, known)
 
 
 def _known_leanings(domain: Domain) -> np.ndarray:
@@ -106,4 +138,7 @@ def _known_leanings(domain: Domain) -> np.ndarray:
 
 
 def residual_similarity(overlap: Overlap, settings: Settings) -> Weights:
-    return alike(overlap.domain.ratings, overlap.user, overlap.domain.derived(_known_leanings))
+    domain, user = overlap.domain, overlap.user
+    if len(domain.ratings.of(user)[0]) < FEWEST_SHARED:
+        return NOBODY
+    return alike(domain.ratings, user, domain.derived(_known_leanings))

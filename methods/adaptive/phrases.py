@@ -41,28 +41,45 @@ def on_enjoyment(
 ) -> list[list[str]]:
     """For each item: what is known of it, the wishes that it meets, and the largest effects."""
     me: Profile = neighbourhood.extra
-    known, items = me.items, ranked.items
+    known, items, domain = me.items, ranked.items, neighbourhood.evidence.domain
     least = WORTH_SAYING * known.spread
-    tastes = (me.taste_in_stars * known.vectors[items, FACTORS:] @ me.tastes).tolist()
-    votes = scoring.the_vote(neighbourhood, items).tolist()
-    contexts = scoring.context_effects(neighbourhood, items)
-    wishes, lines = on_wishes(neighbourhood.evidence.domain, context, items), []
-    for at, item in enumerate(items.tolist()):
-        adjusted = dict(adjustments[at])
-        effects: list[_Effect] = [
-            (tastes[at], "suits your taste", "not quite your taste"),
-            (votes[at], "people like you enjoyed it", "people like you were less keen"),
-            (adjusted.get("the day's draw", 0), LUCKY, ""),
-            (min(adjusted.get("crowding", 0) + BUSY * known.spread, 0), "", OFTEN_BUSY),
-            *_likings(me, item),
-        ]
-        for tag, (_, here) in contexts.items():
-            effects.append((here[at], f"good for {tag}", f"less good for {tag}"))
-        effects = sorted((one for one in effects if abs(one[0]) >= least), key=_larger_first)
-        said = [good if stars > 0 else bad for stars, good, bad in effects]
-        evidence = _evidence(neighbourhood, item, least)
-        lines.append([evidence, *wishes[at], *list(filter(None, said))[:MOST_SAID]])
+    effects: list[list[_Effect]] = [[] for _ in adjustments]
+    for stars, good, bad in _effects(neighbourhood, items, adjustments):
+        for own, size in zip(effects, stars, strict=True):
+            if abs(size) >= least:
+                own.append((size, good, bad))
+    lines = on_wishes(domain, context, items)
+    for item, line, own in zip(items.tolist(), lines, effects, strict=True):
+        if item not in known.described:
+            known.described[item] = _evidence(known, domain, item, least)
+        line.insert(0, known.described[item])
+        if len(me.likings):
+            own += [liking for liking in _likings(me, item) if abs(liking[0]) >= least]
+        if own:
+            own.sort(key=_larger_first)
+            said = [good if stars > 0 else bad for stars, good, bad in own]
+            line += list(filter(None, said))[:MOST_SAID]
     return lines
+
+
+def _effects(
+    neighbourhood: Neighbourhood,
+    items: np.ndarray,
+    adjustments: list[tuple[tuple[str, float], ...]],
+) -> Iterator[tuple[list[float], str, str]]:
+    """Each effect's stars at every item, and what to say of it."""
+    me: Profile = neighbourhood.extra
+    if len(me.tastes):
+        tastes = me.taste_in_stars * me.items.vectors[items, FACTORS:] @ me.tastes
+        yield tastes.tolist(), "suits your taste", "not quite your taste"
+    if len(neighbourhood.order.users):
+        votes = scoring.the_vote(neighbourhood, items)
+        yield votes.tolist(), "people like you enjoyed it", "people like you were less keen"
+    adjusted, busy = list(map(dict, adjustments)), BUSY * me.items.spread
+    yield [own.get("the day's draw", 0) for own in adjusted], LUCKY, ""
+    yield [min(own.get("crowding", 0) + busy, 0) for own in adjusted], "", OFTEN_BUSY
+    for tag, (_, here) in scoring.context_effects(neighbourhood, items).items():
+        yield here.tolist(), f"good for {tag}", f"less good for {tag}"
 
 
 def _larger_first(effect: _Effect) -> float:
@@ -81,13 +98,13 @@ def _own_ratings(known: Items, item: int, alone: bool) -> str:
     return said
 
 
-def _evidence(neighbourhood: Neighbourhood, item: int, least: float) -> str:
-    known, said = neighbourhood.extra.items, []
+def _evidence(known: Items, domain: Domain, item: int, least: float) -> str:
+    said = []
     raters, outside = known.raters.item(item), known.outside.item(item)
     if raters:
         said.append(_own_ratings(known, item, alone=math.isnan(outside)))
     if not math.isnan(outside):
-        number = neighbourhood.evidence.domain.place(item).outside_count
+        number = domain.place(item).outside_count
         source = f"from {count(int(number), 'outside rating')}" if number else "outside"
         said.append(f"{outside:.1f} {source}")
     if said:
@@ -100,8 +117,6 @@ def _evidence(neighbourhood: Neighbourhood, item: int, least: float) -> str:
 
 def _likings(me: Profile, item: int) -> Iterator[_Effect]:
     """The user's liking for each of an item's tags and prices, and for its area as a whole."""
-    if not len(me.likings):
-        return
     traits, area = me.items.traits, 0.0
     numbers, strengths = traits.of_items.rows.row(item)
     effects = me.taste_in_stars * strengths * me.likings[numbers]

@@ -1,12 +1,16 @@
 """Fold one user's current ratings into the last fit."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...common.settings import Settings
+from ...domains.sparse import read_only
+from ...domains.world import Domain, World
 from ..kernels.compiled import kernel
 from ..neighbourhood import Evidence
+from .blend import Person, uncertainties
 from .factors import DOUBT, FACTORS, ITEM_BIAS, USER_BIAS, user_features
 from .items import Items
 from .model import TASTE
@@ -114,13 +118,25 @@ class Profile(NamedTuple):
         """What a unit of taste or liking adds to a prediction."""
         return self.items.spread * self.items.model.blend.item(TASTE)
 
+    @property
+    def person(self) -> Person:
+        return Person(self.generosity, self.reach, self.tastes, self.suits)
+
     def uncertainty(self, items: np.ndarray) -> np.ndarray:
         """In stars, one standard deviation of how good each item is for this user."""
-        known = self.items
-        variance = known.doubt
-        if len(self.tastes):
-            variance = variance + known.factor_doubt @ self.tastes**2
-        return known.spread * np.sqrt(variance[items])
+        return uncertainties(items, self.items.places, self.person)
+
+
+class Profiles(NamedTuple):
+    """The fields of `Person`, with a row for each of some users."""
+
+    generosity: np.ndarray
+    reach: np.ndarray
+    tastes: np.ndarray
+    suits: np.ndarray
+
+
+_NOTHING = np.zeros(0)
 
 
 @kernel
@@ -143,30 +159,98 @@ def _placed(
     return rows, left
 
 
-def profile(evidence: Evidence, settings: Settings) -> Profile:
-    items, domain = Items.of(evidence, settings), evidence.domain
+def _in_the_model(
+    items: Items, target: str, rated: Mapping[str, tuple[np.ndarray, np.ndarray]]
+) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
+    """Each sub-domain's name, and `_fold_in`'s rows, homes and left. The target comes first."""
     model, spread = items.model, items.spread
     here = items.bias, items.first, items.known, items.mean, spread, items.new
-    own, ratings = domain.ratings.by_user.row(evidence.user)
-    rows, left = _placed(own, ratings, *here)
-    homes = np.full(len(rows), items.position)
-    for name in sorted(name for name, (rated, _) in evidence.rated.items() if len(rated)):
+    rows, left = _placed(*rated[target], *here)
+    yield target, rows, np.full(len(rows), items.position), left
+    for name in sorted(rated):
+        if name == target or not len(rated[name][0]) or name not in model.domains:
+            continue
         at, first, known = model.span(name)
-        if name != domain.name and at >= 0:  # with the items' biases as fitted
-            mean, new = model.means[at], model.new_item_prior[at]
-            biases = model.items[first : first + known, ITEM_BIAS]
-            more = _placed(*evidence.rated[name], biases, first, known, mean, spread, new)
-            rows, left = np.concatenate((rows, more[0])), np.concatenate((left, more[1]))
-            homes = np.concatenate((homes, np.full(len(more[0]), at)))
-    local = model.domain_biases
-    generosity, tastes, scatter = _fold_in(
-        rows, homes, left, items.position, model.items, model.item_doubt, model.company,
+        mean, new = model.means[at], model.new_item_prior[at]
+        biases = model.items[first : first + known, ITEM_BIAS]  # as they were fitted
+        rows, left = _placed(*rated[name], biases, first, known, mean, spread, new)
+        yield name, rows, np.full(len(rows), at), left
+
+
+def _priors(items: Items) -> tuple[Any, ...]:
+    """The arguments of `_fold_in` that are the same for all users."""
+    model, local = items.model, items.model.domain_biases
+    return (
+        items.position, model.items, model.item_doubt, model.company,
         model.user_slopes, model.user_widths, local.slopes, local.width, model.noise,
     )  # fmt: skip
-    if not (len(own) and items.tastes_go_by_traits):
-        return Profile(items, generosity, tastes, scatter, np.zeros(0), np.zeros(0))
-    left = left[: len(own)] - generosity - items.vectors[own, FACTORS:] @ tastes
+
+
+def _likings(
+    items: Items,
+    own: tuple[np.ndarray, np.ndarray],
+    left: np.ndarray,
+    generosity: float,
+    tastes: np.ndarray,
+    settings: Settings,
+) -> np.ndarray:
+    """`own` is the user's items and ratings here, and `left` starts with what the biases leave."""
+    rated, ratings = own
+    left = left[: len(rated)] - generosity - items.vectors[rated, FACTORS:] @ tastes
     middle, widths = settings.scale.mid, items.trait_effects.taste_widths
     praise = np.maximum(ratings - middle, 0) / (settings.scale.hi - middle)
-    liked = likings(items.traits, own, praise, left, widths, model.noise)
+    return likings(items.traits, rated, praise, left, widths, items.model.noise)
+
+
+def profile(evidence: Evidence, settings: Settings) -> Profile:
+    items, domain = Items.of(evidence, settings), evidence.domain
+    own = domain.ratings.by_user.row(evidence.user)
+    parts = list(_in_the_model(items, domain.name, evidence.rated | {domain.name: own}))
+    _, rows, homes, left = parts[0]
+    if len(parts) > 1:
+        rows, homes, left = map(np.concatenate, list(zip(*parts, strict=True))[1:])
+    generosity, tastes, scatter = _fold_in(rows, homes, left, *_priors(items))
+    if not (len(own[0]) and items.tastes_go_by_traits):
+        return Profile(items, generosity, tastes, scatter, _NOTHING, _NOTHING)
+    liked = _likings(items, own, left, generosity, tastes, settings)
     return Profile(items, generosity, tastes, scatter, liked, items.traits.matrix @ liked)
+
+
+def profiles(
+    users: np.ndarray, items: Items, target: Domain, world: World, settings: Settings
+) -> Profiles:
+    """`profile` for many users."""
+    owners, rated = {}, {}
+    for name, domain in world.domains.items():
+        by_user = domain.ratings.by_user
+        owners[name], at = by_user.entries(users)
+        rated[name] = read_only(by_user.index[at]), read_only(by_user.value[at])
+    names, *columns = zip(*_in_the_model(items, target.name, rated), strict=True)
+    owner = np.concatenate([owners[name] for name in names])
+    by_owner = np.argsort(owner, kind="stable")
+    edges = np.append(0, np.bincount(owner, minlength=len(users)).cumsum())
+    rows, homes, left = (np.concatenate(column)[by_owner] for column in columns)
+    generosity, reach, tastes = _fold_in_each(edges, rows, homes, left, _priors(items))
+    if not items.tastes_go_by_traits:
+        return Profiles(generosity, reach, tastes, np.zeros((len(users), 0)))
+    suits = np.zeros((len(users), len(items.bias)))
+    for who in np.unique(owners[target.name]).tolist():
+        own, theirs = target.ratings.by_user.row(users[who]), left[edges[who] :]
+        liked = _likings(items, own, theirs, generosity[who], tastes[who], settings)
+        suits[who] = items.traits.matrix @ liked
+    return Profiles(generosity, reach, tastes, suits)
+
+
+@kernel
+def _fold_in_each(
+    edges: np.ndarray, rows: np.ndarray, homes: np.ndarray, left: np.ndarray, priors: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each user's ratings lie between two `edges`."""
+    users, factors = len(edges) - 1, priors[1].shape[1] - FACTORS
+    generosity, reach, tastes = np.empty(users), np.empty(users), np.empty((users, factors))
+    for who in range(users):
+        own = slice(edges[who], edges[who + 1])
+        generosity[who], theirs, reach[who] = _fold_in(rows[own], homes[own], left[own], *priors)
+        for factor in range(factors):
+            tastes[who, factor] = theirs[factor]
+    return generosity, reach, tastes

@@ -5,102 +5,50 @@ from typing import Any
 import numpy as np
 
 from ...common.settings import Settings
-from ...domains.context import split_tags
 from ...domains.terms import CONTRIBUTION, SLOT, Terms
-from ..kernels.compiled import kernel
-from ..kernels.lookup import place
+from ..kernels.lookup import add
 from ..neighbourhood import Evidence, Neighbourhood, Origin
 from ..paper.prediction import Estimates, vote
 from ..paper.terms import vote_terms, with_terms
-from .factors import FACTORS
-from .model import BIAS, FIRST_BEND, GENEROSITY, TASTE, VOTES
+from .blend import Voters, before_the_vote, parts_in_stars, shares_of_the_vote
+from .model import BIAS, FIRST_BEND, GENEROSITY, TASTE
 from .neighbours import DAMPING, STATED, leanings
 from .profile import Profile, profile
 
-MOST_VOTE = 0.4
-"""The neighbours move a prediction by no more than this many standard deviations."""
-LOWEST_TOTAL, HIGHEST_TOTAL = -1.6, 1.2
-"""Beyond these, which ratings seldom reach, the cube would turn back."""
+_A_NEW_ITEM = np.array([-1])
+_ALIKE = Origin("similarity", "strays from the crowd as the user does: {domains}")
 
 
-@kernel
-def _row(bias: Any, generosity: Any, taste: Any, votes: Any, reach: Any) -> Any:
-    """The values of PARTS. The last six bend the sum of the first, as the ends of a scale do."""
-    total = min(max(bias + generosity + taste, LOWEST_TOTAL), HIGHEST_TOTAL)
-    bends = 1.0, bias * generosity, total**2, total**3, bias * reach, taste * reach
-    return (bias, generosity, taste, votes) + bends  # noqa: RUF005, as numba cannot unpack
-
-
-@kernel
-def blend_parts(
-    bias: np.ndarray,
-    generosity: np.ndarray,
-    taste: np.ndarray,
-    votes: np.ndarray,
-    reaches: np.ndarray,
-) -> np.ndarray:
-    """The columns of PARTS."""
-    parts = np.empty((len(bias), 10))
-    for at in range(len(bias)):
-        row = _row(bias[at], generosity[at], taste[at], votes[at], reaches[at])
-        for column, part in enumerate(row):
-            parts[at, column] = part
-    return parts
-
-
-@kernel
-def _blended(
-    items: np.ndarray, bias: np.ndarray, vectors: np.ndarray, tastes: np.ndarray,
-    suits: np.ndarray, generosity: float, reach: float, blend: np.ndarray,
-) -> np.ndarray:  # fmt: skip
-    """For one user, the sum of each item's parts times their weights, without the vote."""
-    totals = np.empty(len(items))
-    for slot, item in enumerate(items):
-        taste, total = suits[item] if len(suits) else 0.0, 0.0
-        for factor in range(len(tastes)):
-            taste += tastes[factor] * vectors[item, FACTORS + factor]
-        for column, part in enumerate(_row(bias[item], generosity, taste, 0.0, reach)):
-            total += blend[column] * part
-        totals[slot] = total
-    return totals
-
-
-def _of_a_new_item(me: Profile) -> float:
-    """The prediction for an item of which nothing is known."""
-    known = me.items
-    item = np.zeros(1, np.int64), np.array([known.new]), np.zeros((1, FACTORS + len(me.tastes)))
-    total = _blended(*item, me.tastes, me.suits[:0], me.generosity, me.reach, known.model.blend)
-    return known.mean + known.spread * total.item()
-
-
-def _add_similarity_elsewhere(weight: np.ndarray, evidence: Evidence) -> None:
+def shares_elsewhere(evidence: Evidence) -> dict[str, float]:
     """Likeness in another sub-domain counts as far as its ratings go with these (eq. 2).
 
     The weights add up, unlike eq. 4's, as each already says how much evidence lies behind it.
     """
     target, correlations = evidence.domain.name, evidence.domain_weights
-    for name, similar in sorted(evidence.similarities.items()):
-        if name != target and name in correlations and len(similar):
-            share = min(correlations[name] / correlations[target], 1)
-            weight += share * similar.dense(len(weight))
+    return {
+        name: min(correlations[name] / correlations[target], 1.0)
+        for name in sorted(evidence.similarities)
+        if name != target and name in correlations
+    }
 
 
 def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
-    me, size = profile(evidence, settings), len(evidence.domain.ratings.means)
-    weight = np.zeros(size)
-    place(weight, evidence.local.users, evidence.local.values)
-    _add_similarity_elsewhere(weight, evidence)
-    if len(evidence.direct_trust):
-        weight += STATED * evidence.direct_trust.dense(size)
-    unknown = _of_a_new_item(me)
-    ratings = evidence.domain.ratings
+    me, ratings = profile(evidence, settings), evidence.domain.ratings
+    layers = [
+        (evidence.similarities[name], share) for name, share in shares_elsewhere(evidence).items()
+    ]
+    weight = np.zeros(len(ratings.means))
+    for layer, share in [(evidence.local, 1.0), *layers, (evidence.direct_trust, STATED)]:
+        if len(layer.users):
+            add(weight, layer.users, layer.values, share)
+    unknown = before_the_vote(_A_NEW_ITEM, me.items.places, me.person).item()
     return Neighbourhood(
         evidence,
         min(max(unknown, settings.scale.lo), settings.scale.hi),
         weight,
         settings.neighbours,
         [
-            Origin("similarity", "strays from the crowd as the user does: {domains}"),
+            _ALIKE,
             Origin("stated trust", "the user says that they trust them", evidence.direct_trust),
         ],
         damping=DAMPING,
@@ -111,78 +59,45 @@ def weigh(evidence: Evidence, settings: Settings) -> Neighbourhood:
     )
 
 
+def voters_of(neighbourhood: Neighbourhood) -> Voters:
+    """For a neighbourhood that `weigh` made."""
+    known, ratings = neighbourhood.extra.items, neighbourhood.evidence.domain.ratings
+    return Voters(
+        neighbourhood.weight, neighbourhood.order, neighbourhood.k,
+        ratings.by_item, ratings.means, known.say, known.leanings,
+    )  # fmt: skip
+
+
 def context_effects(
     neighbourhood: Neighbourhood, items: np.ndarray
 ) -> dict[str, tuple[float, np.ndarray]]:
     """For each tag of the context that the fit knows: what it adds anywhere, and at each item."""
-    known, domain = neighbourhood.extra.items, neighbourhood.evidence.domain.name
-    anywhere, found = known.model.effects.get(domain, {}), {}
-    for tag in split_tags(neighbourhood.evidence.tags):
-        if tag in anywhere:
-            here = known.in_context(domain, tag)
-            found[tag] = anywhere[tag], np.zeros(len(items)) if here is None else here[items]
-    return found
-
-
-def before_the_vote(neighbourhood: Neighbourhood, items: np.ndarray) -> np.ndarray:
-    """The predictions without the neighbours, which take far longer than all the rest."""
-    me: Profile = neighbourhood.extra
-    known = me.items
-    user = me.tastes, me.suits, me.generosity, me.reach
-    total = _blended(items, known.bias, known.vectors, *user, known.model.blend)
-    stars = known.mean + known.spread * total
-    for anywhere, here in context_effects(neighbourhood, items).values():
-        stars += anywhere + here
-    return stars
-
-
-def most_vote(neighbourhood: Neighbourhood) -> float:
-    """The most that the neighbours can add to a prediction, in stars."""
-    return MOST_VOTE * neighbourhood.extra.items.spread if len(neighbourhood.order.users) else 0.0
-
-
-def _weight_of_the_vote(neighbourhood: Neighbourhood, items: np.ndarray) -> np.ndarray:
-    """Where a crowd counts as fewer voices, so do the neighbours, who may be part of it."""
-    known = neighbourhood.extra.items
-    return known.model.blend[VOTES] * known.share_heard(items)
+    evidence = neighbourhood.evidence
+    return neighbourhood.extra.items.context_effects(evidence.tags, evidence.domain.name, items)
 
 
 def the_vote(neighbourhood: Neighbourhood, items: np.ndarray) -> np.ndarray:
     """What the neighbours add to each prediction, in stars."""
-    most = most_vote(neighbourhood)
-    if not most:
+    if not len(neighbourhood.order.users):
         return np.zeros(len(items))
-    stars = (
-        _weight_of_the_vote(neighbourhood, items) * vote(neighbourhood, items, base=0.0).prediction
-    )
-    return np.minimum(np.maximum(stars, -most), most)
+    votes = vote(neighbourhood, items, base=0.0).prediction
+    return votes * shares_of_the_vote(items, votes, neighbourhood.extra.items.places)
 
 
 def predict(neighbourhood: Neighbourhood, items: np.ndarray, settings: Settings) -> Estimates:
-    stars = before_the_vote(neighbourhood, items) + the_vote(neighbourhood, items)
-    return Estimates(stars, neighbourhood.extra.items.raters[items])
+    me, evidence = neighbourhood.extra, neighbourhood.evidence
+    stars = before_the_vote(items, me.items.places, me.person)
+    if evidence.tags:
+        stars += me.items.added_by(evidence.tags, evidence.domain.name, items)
+    return Estimates(stars + the_vote(neighbourhood, items), me.items.raters[items])
 
 
-def parts_in_stars(me: Profile, items: np.ndarray) -> np.ndarray:
-    """(items, PARTS), each times its weight, without the vote."""
-    known, size = me.items, len(items)
-    taste = known.vectors[items, FACTORS:] @ me.tastes
-    if len(me.suits):
-        taste += me.suits[items]
-    generosity, reach = np.full(size, me.generosity), np.full(size, me.reach)
-    parts = blend_parts(known.bias[items], generosity, taste, np.zeros(size), reach)
-    return parts * (known.model.blend * known.spread)
-
-
-def _votes_within_bounds(terms: Terms, neighbourhood: Neighbourhood, items: np.ndarray) -> None:
+def _votes_in_stars(terms: Terms, me: Profile, items: np.ndarray) -> None:
     """Turn the neighbours' contributions into what `the_vote` makes of them."""
-    if not len(terms.table):
-        return
-    slots, contributions = terms.table[:, SLOT].astype(int), terms.table[:, CONTRIBUTION]
-    contributions *= _weight_of_the_vote(neighbourhood, items)[slots]
-    totals = np.abs(np.bincount(slots, np.nan_to_num(contributions), len(items)))
-    most = MOST_VOTE * neighbourhood.extra.items.spread
-    contributions *= (most / np.maximum(totals, most))[slots]
+    if len(terms.table):
+        slots, contributions = terms.table[:, SLOT].astype(int), terms.table[:, CONTRIBUTION]
+        votes = np.bincount(slots, contributions, len(items))
+        contributions *= shares_of_the_vote(items, votes, me.items.places)[slots]
 
 
 def explain(
@@ -190,10 +105,10 @@ def explain(
 ) -> Terms:
     me: Profile = neighbourhood.extra
     terms = vote_terms(neighbourhood, before, items, settings)
-    _votes_within_bounds(terms, neighbourhood, items)
-    parts = parts_in_stars(me, items)
-    bias, generosity, taste = parts[:, BIAS], parts[:, GENEROSITY], parts[:, TASTE]
-    bend = parts[:, FIRST_BEND:].sum(axis=1)
+    _votes_in_stars(terms, me, items)
+    parts = parts_in_stars(items, me.items.places, me.person)
+    bias, generosity, taste = parts[BIAS], parts[GENEROSITY], parts[TASTE]
+    bend = parts[FIRST_BEND:].sum(axis=0)
     named: dict[tuple[str, str], Any] = {
         ("item bias", "how good it is, by the catalogue and its raters' earned trust"): bias,
         ("user bias", "how the user rates, here and in the other sub-domains"): generosity,

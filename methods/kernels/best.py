@@ -100,6 +100,22 @@ def order_of(weight: np.ndarray, rank: np.ndarray) -> Order:
     return Order(*_places(keys, by_rank, len(weight)))
 
 
+def orders_of(
+    edges: np.ndarray, users: np.ndarray, weights: np.ndarray, rank: np.ndarray, k: int
+) -> np.ndarray:
+    """The users between each two `edges`, in the order of `best` if they are more than k."""
+    long = np.flatnonzero(np.diff(edges) > k)
+    if not len(long):
+        return users
+    assert len(rank) < _RANKS and weights.max() < _HEAVIEST
+    keys = rank[users] - (np.rint(weights * KEYS_PER_UNIT).astype(np.int64) << _RANK_BITS)
+    for first, last in zip(edges[long].tolist(), edges[long + 1].tolist(), strict=True):
+        keys[first:last].sort()
+    by_rank = np.empty(len(rank), np.int32)
+    by_rank[rank] = np.arange(len(rank))
+    return by_rank[keys & (_RANKS - 1)]
+
+
 @kernel
 def _sort_keys(weight: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """For each positive weight, a negative number with the user's rank in its low bits.

@@ -14,6 +14,14 @@ def place(dense: np.ndarray, users: np.ndarray, values: np.ndarray) -> None:
 
 
 @kernel
+def add(dense: np.ndarray, users: np.ndarray, values: np.ndarray, share: float) -> None:
+    """dense[users] += share * values, skipping the same users."""
+    for at in range(len(users)):
+        if 0 <= users[at] < len(dense):
+            dense[users[at]] += share * values[at]
+
+
+@kernel
 def clear(dense: np.ndarray, users: np.ndarray) -> None:
     """dense[users] = 0, skipping the same users."""
     for user in users:

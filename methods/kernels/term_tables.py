@@ -32,7 +32,7 @@ def vote_table(
     KIND is 0 for a neighbour and 1 for a stand-in. `orders` has one for each of these groups.
     `weights` has four arrays, (users,): both groups after distrust, and then both before it.
     """
-    welcome = np.ones(len(means))
+    welcome = np.ones(len(means) if len(distrusted) else 0)
     clear(welcome, distrusted)
     room = 0
     for item in items:

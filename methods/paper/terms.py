@@ -24,10 +24,11 @@ def vote_terms(
     voters = table[:, USER].astype(np.int32)
     origins = _origins(neighbourhood)
     for kind, (_, _, members) in enumerate(origins):
-        if len(members.users):
+        if len(members.users) and len(table):
             mark_origin(table, voters, members.users, members.via, kind, hops)
     for column, name in enumerate(domain_weights, start=VIA + hops):
-        table[:, column] = evidence.similarities[name].of(voters)
+        similar = evidence.similarities[name]
+        table[:, column] = similar.of(voters) if len(similar.users) and len(table) else np.nan
     return Terms(
         base=neighbourhood.base,
         base_is=evidence.base_mean(settings)[1],
@@ -72,6 +73,8 @@ def _origins(neighbourhood: Neighbourhood) -> list[Origin]:
 def _table(
     after: Neighbourhood, before: Neighbourhood, items: np.ndarray, columns: int
 ) -> np.ndarray:
+    if not (len(after.order.users) or len(after.stand_in_order.users)):
+        return np.empty((0, columns))
     ratings, nobody = after.evidence.domain.ratings, np.zeros(len(after.weight))
 
     def weights(of: Neighbourhood) -> tuple[np.ndarray, np.ndarray]:
