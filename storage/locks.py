@@ -14,6 +14,9 @@ from filelock import FileLock, Timeout
 
 from ..common.errors import InputError
 
+_READERS_TURN_SECONDS = 0.1
+"""A reader that folds the journal holds the lock too, but not for so long."""
+
 
 def address(path: PurePath, options: str = "") -> str:
     """SQLite's URI for an absolute path."""
@@ -57,6 +60,18 @@ class WriterLock:
             return False
         self._remove_note()  # of a service that was killed
         return True
+
+    def is_held(self) -> bool:
+        """Whether a writer is at work. One that was killed leaves the file, but not the lock."""
+        if not self._file.exists():
+            return False
+        try:
+            if not self.take(_READERS_TURN_SECONDS):
+                return True
+        except OSError:  # the file is another account's, so go by its being there
+            return True
+        self.release()
+        return False
 
     def announce(self, who: str) -> None:
         self._note.write_text(who, "utf-8")
