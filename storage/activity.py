@@ -1,15 +1,19 @@
-"""What a run did over time: its events, troubles and time series, counted in buckets."""
+"""What a run did over time: its events, conversations and time series, counted in buckets."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import case, func, or_, select
+from sqlalchemy import func, or_, select
 
 from . import schema
 from .log import TROUBLE, Log
+from .outcomes import OUTCOME
 
 _m, _e, _s = schema.messages.c, schema.events.c, schema.series.c
+
+AVERAGED = "mae_", "coverage_"
+"""The series whose samples each cover the time since the one before."""
 
 Buckets = defaultdict[str, list[tuple[int, Any]]]
 """For each name, the first time in each bucket that holds any, and that bucket's value."""
@@ -38,15 +42,26 @@ class Activity:
         kept = _e.after >= self._log.pruned
         return self._bucketed(_e.kind, _e.time, func.count(), _e.kind.in_(kinds), kept)
 
-    def messages(self) -> Buckets:
-        """The number of `refreshes` and of `failures`."""
-        lane = case((TROUBLE, "failures"), else_="refreshes")
-        return self._bucketed(lane, _m.time, func.count(), or_(TROUBLE, _m.kind == "Tick"))
+    def conversations(self) -> Buckets:
+        """How many were `periodic`, `degraded` and `failed`, by the time at which they began."""
+        is_tick = _m.kind == "Tick"
+        # One pass over the log finds the few conversations that need a closer look.
+        of_note = select(_m.conversation).where(or_(TROUBLE, is_tick))
+        query = select(func.min(_m.time), func.max(is_tick), OUTCOME)
+        query = query.where(_m.conversation.in_(of_note)).group_by(_m.conversation)
+        times: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+        for time, periodic, outcome in self._log.repository.execute(query):
+            for name in filter(None, [periodic and "periodic", outcome]):
+                times[self._bucket(time), name].append(time)
+        found: Buckets = defaultdict(list)
+        for (_, name), began in sorted(times.items()):
+            found[name].append((min(began), len(began)))
+        return found
 
     def series(self) -> Buckets:
         """Error and coverage are averaged over a bucket. Any other series gives its last sample."""
         last = select(func.max(_s.id)).group_by(self._bucket(_s.time), _s.name)
-        kept = or_(_s.id.in_(last), _s.name.startswith("mae_"), _s.name.startswith("coverage_"))
+        kept = or_(_s.id.in_(last), *map(_s.name.startswith, AVERAGED))
         return self._bucketed(_s.name, _s.time, func.avg(_s.value), kept, _s.value.is_not(None))
 
     def _bucket(self, time: Any) -> Any:

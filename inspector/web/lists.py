@@ -8,14 +8,19 @@ from ...storage.explained import explain_listed, saved_list
 from ...storage.log import Log
 from ...storage.positions import Positions
 from ...storage.saved import latest_lists
+from .order import comparison, ranked_by
+from .people import named_by
 
 PAGE = 50
 MOST_PLACES = 5000
 
 
-def recent(log: Log, user: str | None = None, upto: int | None = None) -> list[dict[str, Any]]:
+def recent(
+    log: Log, user: str | None = None, upto: int | None = None, most: int = PAGE
+) -> list[dict[str, Any]]:
     """The latest lists, newest first: of one user, or up to a conversation."""
-    return [row._asdict() for row in latest_lists(log.repository, PAGE, user, upto)]
+    user = user and (named_by(log, user) or user)
+    return [row._asdict() for row in latest_lists(log.repository, most, user, upto)]
 
 
 def recommendation(log: Log, conversation: int) -> dict[str, Any]:
@@ -29,6 +34,8 @@ def recommendation(log: Log, conversation: int) -> dict[str, Any]:
         "has_predictions": answer.has_predictions,
         "chances": answer.scores_are_chances,
         "scale": saved.terms.scale,
+        "ranked_by": ranked_by(answer),
+        "order": [comparison(answer, at, saved.terms.scale[1]) for at in range(len(answer) - 1)],
         **_places(log, answer, saved.seq),
     }
 
@@ -39,10 +46,11 @@ def _places(log: Log, answer: Answer, seq: int) -> dict[str, Any]:
     items = [pick.item for pick in answer.items[:MOST_PLACES]]
     listed = positions.of(items)
     north, east = answer.context.near or (listed[0][2:] if listed else (0, 0))
-    others = positions.nearest(north, east, MOST_PLACES, besides=items)
+    others = positions.nearest(north, east, MOST_PLACES + 1, besides=items)
     return {
         "positions": {row.item: row[2:] for row in listed},
-        "others": [[row.name or row.item, *row[2:]] for row in others],
+        "others": [[row.name or row.item, *row[2:]] for row in others[:MOST_PLACES]],
+        "more_others": len(others) > MOST_PLACES,
     }
 
 

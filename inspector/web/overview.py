@@ -2,48 +2,86 @@
 
 import math
 from collections import defaultdict
+from hashlib import sha256
 from typing import Any
 
 from ...common.clock import HOUR, SECOND
-from ...storage.activity import Activity, Buckets, event_times, series_names
+from ...storage.activity import AVERAGED, Activity, Buckets, event_times, series_names
+from ...storage.locks import WriterLock
 from ...storage.log import Log
+from ...storage.outcomes import DEGRADED, FAILED
 from ..text import safe
+from . import people
 
 _BUCKETS = 120
 _WIDTHS = [SECOND * n for n in (1, 10, 60, 300, 900, 1800)] + [HOUR * n for n in (1, 2, 3, 6, 12)]
-_EVENTS = {"join": "joins", "rate": "ratings", "query": "queries"}
+_EVENTS = {
+    "join": "joins",
+    "leave": "departures",
+    "rate": "ratings",
+    "visit": "visits",
+    "query": "queries",
+}
 _PANELS = {
     "mae_": "Mean absolute error",
     "coverage_": "Coverage",
     "_edges": "Edges in the webs",
 }
+_TITLES = {
+    "users": "Users present",
+    "ratings": "Ratings held",
+    "messages": "Messages so far",
+    "refreshes": "Refreshes so far, summed over the sub-domains",
+    "refresh_work": "Pairs of users compared so far",
+}
 _MOST_MARKS = 100
 _MOMENTS = 12
-_MOST_NAMES = 20
+
+users = people.users
 
 
 def run(log: Log) -> dict[str, Any]:
-    """The page asks this every few seconds, so it reads no more than the ends of indexes."""
-    record = log.repository
-    script, path = record.fact("script") or {}, record.database.path
-    start = (record.fact("pruned") or {}).get("time") or record.fact("start")["time"]
-    end = log.last_time()
+    """The page asks this every few seconds, so it reads little more than the ends of indexes."""
+    record, database = log.repository, log.repository.database
+    live = bool(database.path) and WriterLock(database.path.resolve()).is_held()
+    if not database.write:
+        database.look_again()  # or a run that has just finished would seem to have been killed
+    script, identity = record.fact("script") or {}, _identity(log)
+    start, end = _span(log)
     return {
-        "file": path and safe(path.name),
+        "file": database.path and safe(database.path.name),
+        "identity": identity,
         "name": safe(script["name"]) if script else None,
         "question": safe(script["question"]) if script else None,
         "simulated": bool(record.fact("simulated")),
         "unfinished": bool(script) and not record.fact("finished"),
+        "live": live,
         "zone": log.zone,
         "method": record.fact("settings")["method"],
-        "start": min(start, end),  # the clock may have been set back
+        "start": start,
         "end": end,
         "events": record.last_event(),
         "messages": log.last_seq(),
         "pruned": log.pruned,
         "conversations": record.last_conversation(),
-        "users": record.user_count(),
+        "users": people.present(log, identity),
+        "users_ever": record.user_count(),
     }
+
+
+def _identity(log: Log) -> str | None:
+    """It stays the same while a run only grows. A world in memory has none."""
+    record, path = log.repository, log.repository.database.path
+    if path is None:
+        return None
+    marks = path.resolve(), path.stat().st_ino, record.fact("start"), record.fact("script")
+    return sha256(ascii((marks, log.erasure)).encode()).hexdigest()[:16]
+
+
+def _span(log: Log) -> tuple[int, int]:
+    record, end = log.repository, log.last_time()
+    start = (record.fact("pruned") or {}).get("time") or record.fact("start")["time"]
+    return min(start, end), end  # the clock may have been set back
 
 
 def overview(log: Log) -> dict[str, Any]:
@@ -51,9 +89,8 @@ def overview(log: Log) -> dict[str, Any]:
 
     A point is [local time as if it were UTC, value, true time], since charts know no time zones.
     """
-    about = run(log)
     # Where the clock was set back, the earliest and latest times are not at the ends of the run.
-    times = [about["start"], about["end"], *event_times(log)]
+    times = [*_span(log), *event_times(log)]
     start, end, day = min(times), max(times), 24 * HOUR
     least = (end - start) // _BUCKETS + 1
     whole_days = math.ceil(least / day) * day
@@ -67,16 +104,16 @@ def overview(log: Log) -> dict[str, Any]:
         return [point(time, value) for time, value in buckets[name]]
 
     bucketed = Activity(log, start, width)
-    events, messages, series = bucketed.events(_EVENTS), bucketed.messages(), bucketed.series()
+    events, talks, series = bucketed.events(_EVENTS), bucketed.conversations(), bucketed.series()
     activity = {name: line(events, kind) for kind, name in _EVENTS.items()}
-    activity |= {name: line(messages, name) for name in ("refreshes", "failures")}
+    activity |= {name: line(talks, name) for name in ("periodic", DEGRADED, FAILED)}
     panels: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     names = series_names(log)
     # What the scenario chose to measure follows the standard series in the table, but leads here.
     own = names.index("refresh_work") + 1 if "refresh_work" in names else 0
     for name in filter(series.get, names[own:] + names[:own]):
         affix = next((a for a in _PANELS if name.startswith(a) or name.endswith(a)), "")
-        title = _PANELS.get(affix) or name.replace("_", " ").capitalize()
+        title = _PANELS.get(affix) or _TITLES.get(name) or name.replace("_", " ").capitalize()
         panels[title][name.replace(affix, "")] = line(series, name)
     marks = log.milestones(log.pruned)
     return {
@@ -84,7 +121,10 @@ def overview(log: Log) -> dict[str, Any]:
         "width": width,
         "activity": activity,
         "charts": log.repository.fact("charts") or [],
-        "panels": [{"title": title, "lines": lines} for title, lines in panels.items()],
+        "panels": [
+            {"title": title, "lines": lines, "averaged": title in map(_PANELS.get, AVERAGED)}
+            for title, lines in panels.items()
+        ],
         "marks": [
             {"at": point(mark.time, mark.summary), "kind": mark.kind}
             for mark in sorted(marks, key=lambda mark: mark.kind != "note")[:_MOST_MARKS]
@@ -95,7 +135,8 @@ def overview(log: Log) -> dict[str, Any]:
 
 def moments(log: Log, user: str | None = None, at: int | None = None) -> list[dict[str, int]]:
     """A dozen places from a user's first rating to the end, and `at`. Each precedes a message."""
-    about, record = run(log), log.repository
+    record = log.repository
+    user = user and (people.named_by(log, user) or user)
     rated = record.first_rating_event(user) if user else None
     snapshots = record.snapshots()
     # An import is saved once its refresh is over. Any earlier place would have to redo all of it.
@@ -104,7 +145,7 @@ def moments(log: Log, user: str | None = None, at: int | None = None) -> list[di
     base = (record.fact("pruned") or {}).get("snapshot")
     earliest = next((row.seq for row in snapshots if row.id == base), 0)
     first = max(imported or (event.after if event else 0), earliest)
-    last = about["messages"]
+    last = log.last_seq()
     stored = sorted(row.seq for row in snapshots if row.seq >= first)
     places = {first + (last - first) * part // _MOMENTS + 1 for part in range(_MOMENTS)}
     if len(stored) > _MOMENTS // 2:  # a long run: stop where no replay is needed
@@ -113,10 +154,5 @@ def moments(log: Log, user: str | None = None, at: int | None = None) -> list[di
     rows = filter(None, map(log.message, sorted(places | {at or 0})))
     return [
         *({"seq": row.seq, "time": row.time} for row in rows),
-        {"seq": last + 1, "time": about["end"]},
+        {"seq": last + 1, "time": log.last_time()},
     ]
-
-
-def users(log: Log, text: str = "") -> list[str]:
-    """Some names that hold a text, to complete a field."""
-    return log.repository.users_containing(text, _MOST_NAMES)

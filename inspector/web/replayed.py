@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from ...agents.off_the_record import answering, lacks_visit_model
 from ...agents.platform.message import Delivery
 from ...common.errors import InputError, unknown
 from ...methods.adaptive.suspects import FLAGGED
+from ...methods.reading import STATED_TRUST
 from ...methods.registry import METHODS, TDCDCARS, method_named
 from ...scenarios.script import agents_in, load_module
 from ...simulation.timeline import Timeline
@@ -18,11 +19,29 @@ from ...storage.log import Log
 from ...storage.repository import Repository
 from ..debugger.moment import Moment
 from ..debugger.stages import stages
-from .conversations import LONGEST_DIAGRAM
 from .lists import recent
+from .order import ranking_figure
+from .people import named_by
 from .relations import relations
 
-_NEIGHBOURS, _REMOVED, _LONGEST_LIST, _SUSPECTS = 4, 2, 20, 50
+_NEIGHBOURS, _REMOVED = 4, 2
+
+
+class Suspect(NamedTuple):
+    user: str
+    score: float
+    reason: str
+    domain: str | None
+    """The sub-domain that the reason is about. A ban is about none."""
+
+
+def _flagged(moment: Moment) -> list[Suspect]:
+    found, domains = moment.suspects(), moment.world.domains
+    rows = found[found["score"] >= FLAGGED][["user", "score", "reason"]].itertuples(index=False)
+    return [
+        Suspect(user, score, why, next((d for d in domains if why.startswith(f"{d}: ")), None))
+        for user, score, why in rows
+    ]
 
 
 class _Interruptible(Timeline):
@@ -43,12 +62,16 @@ class Replay:
         self._unwanted = unwanted
         kinds = [kind for path in scripts for kind in agents_in(load_module(path))]
         self.plugins = {kind.__name__: kind for kind in kinds}
+        self._db, self._file = Path(db), Path(db).stat().st_ino
         self.log = Log(Repository.read(db))
         self._timeline: Timeline | None = None
         self._events = 0
+        self._suspects: dict[int, list[Suspect]] = {}
+        """By the number of the message in hand."""
 
     def goto(self, seq: int | None) -> Timeline:
         """Stand before a message or, with None, at the end of the record."""
+        self.follow_the_file()
         record = self.log.repository
         log = Log(record)
         if (log.pruned, log.erasure) != (self.log.pruned, self.log.erasure):  # with the page open
@@ -68,6 +91,20 @@ class Replay:
         self._timeline.goto(seq)
         return self._timeline
 
+    def follow_the_file(self) -> None:
+        """Go over to the run that has taken the place of ours, if one has."""
+        file = self._db.stat().st_ino if self._db.exists() else self._file
+        if file != self._file:
+            self.forget()
+            self.log.repository.close()
+            self._file, self.log = file, Log(Repository.read(self._db))
+
+    def flagged(self, seq: int | None) -> list[Suspect]:
+        timeline = self.goto(seq)
+        if timeline.seq not in self._suspects:
+            self._suspects[timeline.seq] = _flagged(Moment(timeline))
+        return self._suspects[timeline.seq]
+
     def at(self, seq: int | None) -> Moment:
         return Moment(self.goto(seq))
 
@@ -75,6 +112,7 @@ class Replay:
         if self._timeline:
             self._timeline.close()
         self._timeline = None
+        self._suspects.clear()
 
     def rest(self) -> None:
         """End the read, so that a writer can go on folding its journal into the file."""
@@ -95,6 +133,7 @@ def methods(replay: Replay) -> list[dict[str, Any]]:
 
 def compare(replay: Replay, conversation: int, method: str) -> dict[str, Any]:
     """Another method's answer to a past query, and its predictions for the items of that list."""
+    replay.follow_the_file()
     log = replay.log
     answer = saved_list(log.repository, conversation).answer
     request = next(log.rows(log.where(conversation=conversation, kind="Recommend"), first=1), None)
@@ -108,8 +147,7 @@ def compare(replay: Replay, conversation: int, method: str) -> dict[str, Any]:
         answering(system, chosen, answer.domain),
         {"user": answer.user, "domain": answer.domain},
     )
-    length = min(answer.n, _LONGEST_LIST)
-    top = other.top(pd.DataFrame([asked]), length, lambda _: answer.context, None, aim)
+    top = other.top(pd.DataFrame([asked]), answer.n, lambda _: answer.context, None, aim)
     items = [pick.item for pick in answer]
     predictions = (
         other.predict(pd.DataFrame(asked | {"item": items, "tags": answer.context.tags or ""}))[0]
@@ -118,16 +156,23 @@ def compare(replay: Replay, conversation: int, method: str) -> dict[str, Any]:
     )
     domain = system.world.domain(answer.domain)
     top["name"] = [domain.place(domain.items.find(item)).name for item in top["item"]]
+    # As in a saved list, an aim that knows no uncertainty goes by visits.
+    by_visits = bool(chosen.aims and len(top) and top["uncertainty"].isna().all())
+    is_likely = bool(chosen.aims) and (aim or system.platform.settings.aim) == "likely"
+    is_scored = bool(chosen.aims) or not top["score"].equals(top["prediction"])
     return {
-        "items": top[["item", "name", "prediction", "covered"]].to_dict("records"),
+        "items": top[["item", "name", "prediction", "score", "covered"]].to_dict("records"),
+        "ranked_by": ranking_figure(by_visits or is_likely, is_scored),
+        "has_predictions": not by_visits,
         "predictions": dict(zip(items, map(float, predictions), strict=True)),
     }
 
 
 def neighbourhood(replay: Replay, conversation: int) -> dict[str, Any]:
     """For each message of a query, the best neighbours once it has arrived, stage by stage."""
+    replay.follow_the_file()
     log, steps, shown = replay.log, {}, None
-    for row in list(log.rows(log.where(conversation=conversation), first=LONGEST_DIAGRAM)):
+    for row in list(log.rows(log.where(conversation=conversation))):
         frame = stages(replay.goto(row.seq).system, conversation)
         if frame is not None:
             kept, removed = (frame[frame[name].notna()] for name in ("final", "removed"))
@@ -156,11 +201,12 @@ def trust(
     `by` is the method of the list that the reader comes from.
     """
     moment = replay.at(at)
-    world, chosen = moment.world, method_named(method or _with_webs(by or moment.settings.method))
+    world, chosen = moment.world, method_named(method or _with_trust(moment, by))
     # A name may be unknown at this moment, but it must be known by the end of the run.
-    record = replay.log.repository
-    if user is not None and user not in world.users and user not in (ever := record.user_names()):
-        raise unknown("user", user, ever)
+    if user is not None and user not in world.users:
+        given, user = user, named_by(replay.log, user)
+        if user is None:
+            raise unknown("user", given, replay.log.repository.user_names())
     if domain is not None and domain not in world.domains:
         replay.at(None).world.domain(domain)
         moment = replay.at(at)
@@ -189,18 +235,19 @@ def trust(
     return about | relations(moment.system, chosen, user, domain)
 
 
-def _with_webs(method: str) -> str:
-    """The method if it builds webs of trust, and otherwise tdcdcars."""
-    own = METHODS.get(method)
-    return own.name if own and own.trust and not own.fit else TDCDCARS.name
+def _with_trust(moment: Moment, by: str | None) -> str:
+    """The method of the list, or else the world's. For one without trust, tdcdcars stands in."""
+    own = METHODS.get(by or moment.settings.method)
+    if not (own and own.trust):
+        return TDCDCARS.name
+    has_nothing_to_show = STATED_TRUST in own.reads and not moment.world.has_stated_trust
+    return TDCDCARS.name if has_nothing_to_show and not by else own.name
 
 
 def suspects(replay: Replay, at: int | None = None) -> dict[str, Any]:
-    """Everyone who is flagged, and the reasons for the most suspect."""
-    found = replay.at(at).suspects()
-    flagged = found[found["score"] >= FLAGGED][["user", "score", "reason"]]
-    first = flagged.head(_SUSPECTS).itertuples(index=False, name=None)
-    return {"flagged": flagged["user"].tolist(), "first": list(first)}
+    """Everyone who is flagged, the most suspect first."""
+    found = replay.flagged(at)
+    return {"flagged": [one.user for one in found], "suspects": [one._asdict() for one in found]}
 
 
 def correlation(replay: Replay, at: int | None = None) -> list[Any]:

@@ -1,6 +1,6 @@
 // Questions to the server, and addresses of views.
 
-const answers = new Map();
+let answers = new Map();
 const MOST_KEPT = 300;
 
 function query(values) {
@@ -23,15 +23,17 @@ export async function fresh(name, values, signal) {
 
 /** The same, but answers are kept until the run goes on. */
 export async function get(name, values, signal) {
-  const key = name + query(values);
-  const answer = answers.has(key) ? answers.get(key) : await fresh(name, values, signal);
-  if (answers.size > MOST_KEPT) forget();
-  answers.set(key, answer);
+  const key = name + query(values), kept = answers;
+  const answer = kept.has(key) ? kept.get(key) : await fresh(name, values, signal);
+  if (kept.size > MOST_KEPT) kept.clear();
+  kept.set(key, answer); // so an answer that was under way at `forget` is forgotten too
   signal.throwIfAborted();
   return answer;
 }
 
-export const forget = () => answers.clear();
+export function forget() {
+  answers = new Map();
+}
 
 export const address = (view, values) => `#/${view}${query(values)}`;
 

@@ -1,6 +1,6 @@
 // Show the view that the address names, and follow a run that is still going.
 
-import { address, forget, fresh, get, here } from "./api.js";
+import { address, changed, forget, fresh, get, here } from "./api.js";
 import { empty, fill, h, load } from "./dom.js";
 import { count, useZone } from "./format.js";
 
@@ -23,42 +23,63 @@ async function show() {
     link.ariaCurrent = link.hash === address(view) ? "page" : null;
     if (link.ariaCurrent) document.title = `${link.textContent} · tourtrust`;
   }
-  // A view sets `follow` if it can take in new messages without disturbing its reader.
-  const own = (page = { params, signal, follow: null, get: (name, values) => get(name, values, signal) });
+  // A view sets `follow` if it can take in new messages without disturbing its reader. That returns
+  // false when it no longer can. `latest` has the changes of address that lead to the run's end.
+  const own = (page = { params, signal, follow: null, latest: {}, get: (name, values) => get(name, values, signal) });
   await load(main, async () => {
     if (!VIEWS.includes(view)) return empty("There is no such view", "Choose one at the top.");
-    const [module] = await Promise.all([import(`./views/${view}.js`), run ?? look()]);
+    const [module, news] = await Promise.all([import(`./views/${view}.js`), look()]);
+    if (news === "another run") startAfresh();
+    signal.throwIfAborted();
     return module.show(Object.assign(own, { run, again: show }));
   });
 }
 
-async function look() {
-  const before = run;
-  run = await fresh("run");
-  useZone(run.zone);
-  const grown = before && ["messages", "events", "unfinished"].some((name) => before[name] !== run[name]);
-  const words = [run.simulated, run.unfinished, run.messages].join();
-  if (status.dataset.words !== words) {
-    status.dataset.words = words;
-    fill(status,
-      run.unfinished && h("span", { class: "tag live" }, "Unfinished: following"),
-      run.simulated && h("span", { class: "tag", id: "simulated" }, "Simulated data"),
-      h("span", { class: "file" }, `${run.file} · ${count(run.messages, "message")}`));
-  }
-  return grown;
+/** The numbers and names in the address were those of the run before. */
+function startAfresh() {
+  history.replaceState(null, "", address(here().view));
+  shown = null;
+  show();
 }
 
-async function follow() {
+function showStatus() {
+  const words = [run.identity, run.simulated, run.unfinished, run.live, run.messages].join();
+  if (status.dataset.words === words) return;
+  Object.assign(status.dataset, { words, file: run.file });
+  fill(status,
+    run.live && h("span", { class: "tag live" }, "Live: following"),
+    run.unfinished && !run.live &&
+      h("span", { class: "tag bad", title: "tourtrust run --resume can finish it" }, "Stopped before its end"),
+    run.simulated && h("span", { class: "tag", id: "simulated" }, "Simulated data"),
+    h("span", { class: "file", title: run.file }, `${run.file} · ${count(run.messages, "message")}`));
+}
+
+/** Ask how the run stands. Returns "another run", "more" or nothing. */
+async function look() {
+  const now = await fresh("run"), before = run;
+  run = now;
+  useZone(run.zone);
+  showStatus();
+  const differs = (name) => before && before[name] !== run[name];
+  if (!["identity", "messages", "events", "pruned", "unfinished"].some(differs)) return null;
+  forget();
+  return differs("identity") ? "another run" : "more";
+}
+
+async function catchUp() {
   try {
-    if (!document.hidden && (await look())) {
-      forget();
-      if (page.follow) await page.follow();
-      else update.hidden = false;
-    }
+    const news = await look(), followed = page;
+    if (news === "another run") startAfresh();
+    else if (news && (!page.follow || (await page.follow()) === false) && page === followed) update.hidden = false;
   } catch (error) {
+    if (error.name === "AbortError") return; // the reader has moved on
     status.dataset.words = "";
     fill(status, h("span", { class: "tag bad", title: error.message }, "Out of touch with the run"));
   }
+}
+
+async function follow() {
+  if (!document.hidden) await catchUp();
   setTimeout(follow, POLL_MS);
 }
 
@@ -74,7 +95,13 @@ theme.onclick = () => {
   paint();
 };
 dark.onchange = paint;
-update.onclick = show;
+update.onclick = () => {
+  history.pushState(null, "", changed(page.latest));
+  show();
+};
+// The header wraps in a narrow window, and a view may fill the height that it leaves.
+new ResizeObserver(([{ target }]) => main.style.setProperty("--header", `${target.offsetHeight}px`))
+  .observe(document.querySelector("header"));
 addEventListener("hashchange", show);
 paint();
 show().then(() => setTimeout(follow, POLL_MS));

@@ -22,6 +22,9 @@ export const svg = (tag, attributes, ...children) =>
 
 export const note = (...text) => h("p", { class: "note" }, text);
 
+/** A note that also goes under the card's figure when that is saved. */
+export const caption = (...text) => h("p", { class: "note caption" }, text);
+
 export const empty = (title, ...text) =>
   h("div", { class: "state" }, h("strong", null, title), h("p", null, text));
 
@@ -46,6 +49,49 @@ export function table(headings, rows) {
     h("tbody", null, rows.map((row) => h("tr", null, row.map((cell, at) => h("td", style[at], cell))))));
 }
 
+const AT_A_TIME = 100;
+
+/** Add a long list to an element a part at a time. Returns the button that adds the next part. */
+export function inParts(element, items, make) {
+  let shown = 0;
+  const more = h("button", { class: "show-more", onclick: add });
+  function add() {
+    element.append(...items.slice(shown, shown + AT_A_TIME).map((item, at) => make(item, shown + at)));
+    shown += AT_A_TIME;
+    more.hidden = shown >= items.length;
+    more.textContent = more.hidden ? "" : `Show more (${(items.length - shown).toLocaleString("en")} left)`;
+  }
+  add();
+  return more;
+}
+
+/** A table of any length. `cells` gives an item's row. */
+export function longTable(headings, items, cells) {
+  const whole = table(headings, []);
+  return [whole, inParts(whole.tBodies[0], items, (item) => table(headings, [cells(item)]).tBodies[0].rows[0])];
+}
+
+const opened = new Set();
+
+/** A part that folds away. Once opened, it stays open wherever the same summary is drawn again. */
+export function disclosure(summary, ...body) {
+  // `toggle` comes too late, if a key draws the next step at once.
+  const onclick = () => opened[element.open ? "delete" : "add"](summary);
+  const element = h("details", { open: opened.has(summary) }, h("summary", { onclick }, summary), body);
+  return element;
+}
+
+/** As `fill`, but the focus stays, and so does the scrolling of each part with a `data-scroll` name. */
+export function refill(element, ...children) {
+  const scrollers = () => [...element.querySelectorAll("[data-scroll]")];
+  const scrolled = new Map(scrollers().map((part) => [part.dataset.scroll, part.scrollTop]));
+  const focused = document.activeElement?.id;
+  fill(element, children);
+  for (const part of scrollers()) part.scrollTop = scrolled.get(part.dataset.scroll) ?? 0;
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  return element;
+}
+
 /** Fill an element with what `make` resolves to, with a state for the wait and one for an error. */
 export async function load(element, make, waiting = "Loading…") {
   const turn = (element.turn = Symbol());
@@ -63,9 +109,7 @@ export async function load(element, make, waiting = "Loading…") {
       h("button", { onclick: () => dispatchEvent(new Event("hashchange")) }, "Try again"));
   }
   if (element.turn !== turn) return;
-  const focused = document.activeElement?.id;
-  fill(element, content).removeAttribute("aria-busy");
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  refill(element, content).removeAttribute("aria-busy");
 }
 
 export function panel(make) {
@@ -89,4 +133,18 @@ export function whenShown(element, action) {
   });
   observer.observe(element);
   return element;
+}
+
+/** Call `draw` with an element's width, whenever that changes. So a figure's text is never scaled. */
+export function atItsWidth(element, draw) {
+  let width = 0;
+  const redraw = () => {
+    if (element.clientWidth && element.clientWidth !== width) draw((width = element.clientWidth));
+  };
+  // An observer must not resize its own element. So only the first drawing is done at once.
+  const observer = new ResizeObserver(() => requestAnimationFrame(redraw));
+  return whenShown(element, () => {
+    redraw();
+    requestAnimationFrame(() => observer.observe(element));
+  });
 }

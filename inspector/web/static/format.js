@@ -6,7 +6,12 @@ export function useZone(zone) {
   timeZone = zone;
 }
 
-const dated = (options) => (time) => new Date(time).toLocaleString("en-GB", { timeZone, ...options });
+/** Making a format takes far longer than using it, so there is one for each zone. */
+function dated(options) {
+  const formats = {};
+  return (time) => (formats[timeZone] ??= new Intl.DateTimeFormat("en-GB", { timeZone, ...options })).format(time);
+}
+
 const MINUTE = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 
 const toTheSecond = dated({ ...MINUTE, weekday: "short", year: "numeric", second: "2-digit" });
@@ -19,11 +24,12 @@ export const exactly = (time) => `${toTheSecond(time)} ${timeZone}`;
 
 const placesFor = (value) => (value && Math.abs(value) < 0.095 ? 3 : 2);
 
-export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 3 });
+export const number = new Intl.NumberFormat("en", { maximumFractionDigits: 3 }).format;
 export const fixed = (value, places = 2) => (value == null ? "" : value.toFixed(places).replace("-", "−"));
 export const fine = (value) => fixed(value, placesFor(value));
 export const signed = (value, places = placesFor(value)) => (value >= 0 ? "+" : "") + fixed(value, places);
-export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const count = (n, noun, plural = `${noun}s`) => `${number(n)} ${n === 1 ? noun : plural}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 export function duration(ms) {

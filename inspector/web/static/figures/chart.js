@@ -1,7 +1,9 @@
 // An ECharts chart that follows the page's theme and its own size.
 
-import { h } from "../dom.js";
-import { init } from "../vendor/echarts.min.js";
+import { empty, h } from "../dom.js";
+
+// It is large. So it loads while the view asks for its data, and not before.
+const library = import("../vendor/echarts.min.js");
 
 function palette() {
   const style = getComputedStyle(document.body);
@@ -23,14 +25,14 @@ export const axis = (colours, more) => ({
   axisLabel: { color: colours.muted, hideOverlap: true, ...more.axisLabel },
 });
 
-/** `option` makes the chart's option from the colours; `onclick` gets the x and y that were hit. */
+/** `option` makes the chart's option from the colours and the width; `onclick` gets the x and y that were hit. */
 export function chart(label, height, option, onclick) {
-  const element = h("div", { class: "chart", role: "img", "aria-label": label });
+  const element = h("div", { class: "chart", role: "img", "aria-label": label, "aria-busy": "true" });
   element.style.height = `${height}px`;
   let drawn;
   function draw() {
     const colours = palette();
-    const own = option(colours);
+    const own = option(colours, element.clientWidth);
     drawn.setOption({
       animation: false, useUTC: true, textStyle: { fontFamily: colours.font }, ...own,
       tooltip: {
@@ -39,23 +41,29 @@ export function chart(label, height, option, onclick) {
       },
     }, true);
   }
-  const observer = new ResizeObserver(() => {
-    if (drawn && !element.isConnected) {
-      observer.disconnect();
-      removeEventListener("theme", draw);
-      drawn.dispose();
-    } else if (drawn) drawn.resize();
-    else if (element.clientWidth) {
-      drawn = init(element, null, { renderer: "svg" });
-      draw();
-      addEventListener("theme", draw);
-      const inside = (event) => onclick && drawn.containPixel("grid", [event.offsetX, event.offsetY]);
-      drawn.getZr().on("mousemove", (event) => inside(event) && drawn.getZr().setCursorStyle("pointer"));
-      drawn.getZr().on("click", (event) => {
-        if (inside(event)) onclick(...drawn.convertFromPixel("grid", [event.offsetX, event.offsetY]));
-      });
-    }
-  });
-  observer.observe(element);
+  function begin(init) {
+    drawn = init(element, null, { renderer: "svg" });
+    draw();
+    addEventListener("theme", draw);
+    const inside = (event) => onclick && drawn.containPixel("grid", [event.offsetX, event.offsetY]);
+    drawn.getZr().on("mousemove", (event) => inside(event) && drawn.getZr().setCursorStyle("pointer"));
+    drawn.getZr().on("click", (event) => {
+      if (inside(event)) onclick(...drawn.convertFromPixel("grid", [event.offsetX, event.offsetY]));
+    });
+  }
+  library.then(({ init }) => {
+    const observer = new ResizeObserver(() => {
+      if (drawn && !element.isConnected) {
+        observer.disconnect();
+        removeEventListener("theme", draw);
+        drawn.dispose();
+      } else if (drawn && element.clientWidth) {
+        drawn.resize();
+        draw();
+      } else if (element.clientWidth) begin(init);
+    });
+    observer.observe(element);
+    requestAnimationFrame(() => element.removeAttribute("aria-busy")); // the frame that draws it
+  }, () => element.replaceWith(empty("The chart could not be loaded", "Reload the page.")));
   return element;
 }

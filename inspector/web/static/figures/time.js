@@ -1,13 +1,23 @@
 // Charts over a run's time. A point is [local time, value, true time].
 
-import { cut, number, when, zone } from "../format.js";
+import { count, number, when, zone } from "../format.js";
+import { shortened, textWidth } from "../labels.js";
 import { axis, chart, tip } from "./chart.js";
 
 const DASHES = ["solid", "dashed", "dotted", [8, 3, 2, 3]];
+/** Each lane's colour and symbol, and what it counts in the singular and the plural. */
 const LANES = {
-  joins: ["green", "triangle"], ratings: ["gold", "circle"], queries: ["blue", "circle"],
-  refreshes: ["purple", "rect"], failures: ["red", "diamond"],
+  joins: ["green", "triangle", "join"],
+  departures: ["muted", "triangle", "departure"],
+  ratings: ["gold", "circle", "rating or retraction", "ratings or retractions"],
+  visits: ["green", "circle", "visit"],
+  queries: ["blue", "circle", "query", "queries"],
+  periodic: ["purple", "rect", "periodic conversation"],
+  degraded: ["orange", "diamond", "degraded conversation"],
+  failed: ["red", "diamond", "failed conversation"],
 };
+const ALWAYS = ["joins", "ratings", "queries", "periodic", "failed"];
+const [SMALL_FONT, LINE, AXIS_ROOM, MOST_LEGEND_ROWS] = [11, 19, 70, 4];
 
 const DAY = "{d} {MMM}";
 export const TIME_LABELS = { year: DAY, month: DAY, day: DAY, millisecond: "{HH}:{mm}:{ss}" };
@@ -23,17 +33,37 @@ function timeAxis(colours, { span, width }) {
   });
 }
 
-function markLines(colours, { marks, span }, labelled) {
+/** The marks that get a line: the scenario's own or, if it made none, the imports and faults. */
+export function drawnMarks({ marks, span }) {
   const notes = marks.filter((mark) => mark.kind === "note");
-  let free = -Infinity; // a label is left out where it would run into the one before
-  const data = (notes.length ? notes : marks.filter((mark) => mark.at[0] > span[0])).map(({ at }) => {
-    const show = labelled && at[0] >= free;
-    if (show) free = at[0] + (span[1] - span[0]) / 8;
-    return { xAxis: at[0], label: { show, formatter: () => cut(at[1], 24) } };
+  return (notes.length ? notes : marks.filter((mark) => mark.at[0] > span[0])).map((mark) => mark.at);
+}
+
+/** A mark whose name would run into the one before it keeps only its line. */
+function markLines(colours, marks, [first, last], width, position) {
+  const room = width - AXIS_ROOM, short = shortened(marks.map((mark) => mark[1]), Math.min(room * 0.7, 300), SMALL_FONT, 600);
+  let free = -Infinity;
+  const data = marks.map(([time, text]) => {
+    const x = (room * (time - first)) / (last - first || 1), length = textWidth(short(text), SMALL_FONT, 600);
+    const left = Math.min(Math.max(x - length / 2, 0), room - length), show = left >= free;
+    if (show) free = left + length + 16;
+    return { xAxis: time, label: { show, offset: [left + length / 2 - x, 0], formatter: () => short(text) } };
   });
   return {
     silent: true, symbol: "none", data, lineStyle: { color: colours.muted, type: "dashed" },
-    label: { position: "start", color: colours.ink, fontWeight: 600 },
+    label: { position, distance: 3, color: colours.ink, fontWeight: 600, fontSize: SMALL_FONT },
+  };
+}
+
+/** A line chart's option, with the marks that lie in a span of time. */
+export function withMarks(option, colours, marks, span, width) {
+  const inside = marks.filter(([time]) => time >= span[0] && time <= span[1]);
+  if (!inside.length) return option;
+  const markLine = markLines(colours, inside, span, width, "end");
+  return {
+    ...option,
+    grid: { ...option.grid, top: option.grid.top + 10 },
+    series: [...option.series, { type: "line", data: [], markLine }], // so that hiding a line keeps them
   };
 }
 
@@ -42,23 +72,27 @@ const nearest = (points, x) =>
 
 /** A lane for each kind of activity. `open` gets the true time and the lane. */
 export function activity(data, open) {
-  const lanes = Object.keys(LANES);
-  return chart("Joins, ratings, queries, refreshes and failures over time", 206, (colours) => ({
-    grid: { left: 80, right: 16, top: 24, bottom: 40 },
+  const lanes = Object.keys(LANES).filter((name) => ALWAYS.includes(name) || data.activity[name].length);
+  return chart(`Activity over time: ${lanes.join(", ")}`, 66 + 27 * lanes.length, (colours, width) => ({
+    grid: { left: 4, right: 16, top: 24, bottom: 40 },
     xAxis: timeAxis(colours, data),
     yAxis: axis(colours, {
       type: "category", data: lanes, inverse: true, axisLine: { show: false },
       splitLine: { show: true, lineStyle: { color: colours.line } }, axisLabel: { color: colours.ink },
     }),
-    tooltip: { formatter: ({ value, seriesName }) => tip(`${seriesName}: ${number(value[2])}`, `from ${when(value[3])}`) },
+    tooltip: {
+      formatter: ({ value, seriesName }) => tip(count(value[2], ...LANES[seriesName].slice(2)), `from ${when(value[3])}`),
+    },
     series: lanes.map((name, lane) => {
       const points = data.activity[name];
       const most = Math.max(...points.map((point) => point[1]));
+      const largest = Math.min(Math.max((width - AXIS_ROOM) / points.length, 5), 14);
       return {
         name, type: "scatter", symbol: LANES[name][1], color: colours[LANES[name][0]],
         data: points.map(([x, n, time]) => [x, lane, n, time]),
-        symbolSize: (value) => 4 + (points.length > 60 ? 6 : 10) * Math.sqrt(value[2] / most),
-        markLine: lane ? undefined : markLines(colours, data, true),
+        symbolRotate: name === "departures" ? 180 : 0,
+        symbolSize: (value) => 3 + (largest - 3) * Math.sqrt(value[2] / most),
+        markLine: lane ? undefined : markLines(colours, drawnMarks(data), data.span, width - 30, "start"),
       };
     }),
   }), (x, lane) => {
@@ -67,15 +101,25 @@ export function activity(data, open) {
   });
 }
 
+function legendRows(names, width) {
+  let rows = 1, x = 0;
+  for (const name of names) {
+    const length = textWidth(name, SMALL_FONT) + 34;
+    if (x && x + length > width - 4) [rows, x] = [rows + 1, 0];
+    x += length;
+  }
+  return rows;
+}
+
 /** The parts that all line charts share. `lines` are pairs of name and points, and differ in dashes as well as in colour. */
-export function lineChart(colours, lines, look = {}) {
+export function lineChart(colours, lines, look = {}, width = 360) {
   const order = ["blue", "orange", "green", "purple", "gold", "red", "muted"];
-  const several = lines.length > 1;
+  const names = lines.map(([name]) => name), rows = legendRows(names, width), scrolls = rows > MOST_LEGEND_ROWS;
   return {
-    grid: { left: 8, right: 16, top: several ? 34 : 14, bottom: 26 },
+    grid: { left: 8, right: 16, top: 14 + LINE * (scrolls ? 1 : rows), bottom: 26 },
     legend: {
-      show: several, type: "scroll", top: 0, left: 0, itemWidth: 18, itemHeight: 0, itemGap: 7,
-      textStyle: { color: colours.ink, fontSize: 11, padding: [2, 0] },
+      type: scrolls ? "scroll" : "plain", data: names, top: 0, left: 0, padding: 2, itemWidth: 18, itemHeight: 0, itemGap: 7,
+      textStyle: { color: colours.ink, fontSize: SMALL_FONT, padding: [1, 2, 1, 0] },
     },
     tooltip: {
       trigger: "axis",
@@ -91,8 +135,8 @@ export function lineChart(colours, lines, look = {}) {
 
 export function series(data, { title, lines }, open) {
   const whole = Object.values(lines).flat().every((point) => point[1] > 1 || point[1] === 0);
-  return chart(`${title} over time`, 194, (colours) => ({
-    ...lineChart(colours, Object.entries(lines), { markLine: markLines(colours, data, false) }),
+  return chart(`${title} over time`, 220, (colours, width) => ({
+    ...withMarks(lineChart(colours, Object.entries(lines), {}, width), colours, drawnMarks(data), data.span, width),
     xAxis: timeAxis(colours, data),
     yAxis: axis(colours, { scale: true, splitNumber: 3, minInterval: whole && !title.startsWith("Mean") ? 1 : 0 }),
   }), (x) => open(nearest(Object.values(lines).flat(), x)[2]));

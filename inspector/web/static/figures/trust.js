@@ -1,19 +1,25 @@
 // The trust view's two charts.
 
-import { cut, fixed, tick } from "../format.js";
+import { fixed, tick } from "../format.js";
+import { shortened, textWidth } from "../labels.js";
 import { axis, chart, tip } from "./chart.js";
 import { lineChart, zoneTitle } from "./time.js";
 
-/** The size of each relation at some moments. `found` may have gaps. */
+const LINES = { direct: "trusted", distrusted: "distrusted", propagated: "trusted through others", foes: "foes of friends" };
+
+/** The number of users in each relation at some moments. `found` may have gaps. */
 export function history(moments, found, present, onpick) {
   const line = (relation) => moments.flatMap(({ time }, at) =>
-    found[at] ? [[at, found[at].relations?.[relation].count ?? 0, time]] : []);
-  const lines = { direct: line("direct"), distrust: line("distrusted"), propagated: line("propagated"), "foes of friends": line("foes") };
-  return chart("The number of trusted and distrusted users over time", 204, (colours) => ({
-    ...lineChart(colours, Object.entries(lines), {
+    found[at] ? [[at, found[at].counts?.[relation] ?? 0, time]] : []);
+  const lines = Object.entries(LINES).map(([relation, name]) => [name, line(relation)]);
+  return chart("The number of trusted and distrusted users over time", 214, (colours, width) => ({
+    ...lineChart(colours, lines, {
       markLine: { silent: true, symbol: "none", label: { show: false }, lineStyle: { color: colours.muted, type: "solid" }, data: [{ xAxis: present }] },
+    }, width),
+    xAxis: axis(colours, {
+      type: "category", boundaryGap: false, data: moments.map(({ time }) => tick(time)), ...zoneTitle(colours),
+      axisLabel: { fontSize: 11, alignMinLabel: "left", alignMaxLabel: "right" },
     }),
-    xAxis: axis(colours, { type: "category", boundaryGap: false, data: moments.map(({ time }) => tick(time)), ...zoneTitle(colours) }),
     yAxis: axis(colours, { splitNumber: 3, minInterval: 1 }),
   }), onpick);
 }
@@ -22,14 +28,16 @@ export function history(moments, found, present, onpick) {
 export function heatMap(rows) {
   const names = [...new Set(rows.map(([target]) => target))];
   const most = Math.max(0.01, ...rows.map((row) => Math.abs(row[2])));
-  const side = (colours, more) => axis(colours, {
+  const short = shortened(names, 110), longest = Math.max(...names.map((name) => textWidth(short(name))));
+  const cell = (width) => (width - longest - 20) / names.length;
+  const side = (colours, more, axisLabel) => axis(colours, {
     type: "category", data: names, axisLine: { show: false }, ...more,
-    axisLabel: { color: colours.ink, interval: 0, formatter: (name) => cut(name, 12) },
+    axisLabel: { color: colours.ink, interval: 0, hideOverlap: false, formatter: short, ...axisLabel },
   });
   const label = `Correlations: ${rows.map(([target, source, value]) => `${target} and ${source} ${fixed(value) || "unknown"}`).join(", ")}`;
-  return chart(label, 34 + Math.min(names.length * 32, 420), (colours) => ({
+  return chart(label, 50 + names.length * (names.length > 8 ? 20 : 30), (colours, width) => ({
     grid: { left: 4, right: 4, top: 28, bottom: 4 },
-    xAxis: side(colours, { position: "top" }),
+    xAxis: side(colours, { position: "top" }, { rotate: longest > cell(width) ? 35 : 0 }),
     yAxis: side(colours, { inverse: true }),
     visualMap: { show: false, min: -1.5 * most, max: 1.5 * most, inRange: { color: [colours.orange, colours.card, colours.blue] } },
     tooltip: { formatter: ({ dataIndex: at }) => tip(fixed(rows[at][2], 3) || "unknown", `${rows[at][0]} and ${rows[at][1]}`) },
@@ -37,7 +45,7 @@ export function heatMap(rows) {
       type: "heatmap", itemStyle: { borderColor: colours.card, borderWidth: 3, borderRadius: 5 },
       data: rows.map(([target, source, value]) => ({
         value: [names.indexOf(source), names.indexOf(target), value ?? 0],
-        label: { show: names.length < 10, formatter: () => fixed(value) || "–", color: colours.ink },
+        label: { show: cell(width) > 36, formatter: () => fixed(value) || "–", color: colours.ink },
       })),
     }],
   }));

@@ -1,16 +1,18 @@
 // The terms of a prediction, each starting where the one before ends.
 
-import { cut, fixed, number, signed } from "../format.js";
+import { fixed, number, signed } from "../format.js";
+import { shortened } from "../labels.js";
 import { axis, chart, tip } from "./chart.js";
 
 const MOST = 11;
 
-function steps(why) {
+function steps(why, adjustments) {
   const alone = why.terms.length <= MOST + 1 ? why.terms
     : why.terms.filter((term, at) => at < MOST || term.user == null);
   const rest = why.terms.filter((term) => !alone.includes(term));
+  const short = shortened(alone.map((term) => term.user ?? term.kind), 125);
   const parts = alone.map((term) => ({
-    name: term.user == null ? cut(term.kind, 28) : `${cut(term.user, 12)}${term.rating == null ? "" : ` ★${number(term.rating)}`} · ${term.kind}`,
+    name: term.user == null ? short(term.kind) : `${short(term.user)}${term.rating == null ? "" : ` ★${number(term.rating)}`} · ${term.kind}`,
     adds: term.contribution, source: term.source,
   }));
   if (rest.length) {
@@ -19,29 +21,33 @@ function steps(why) {
     parts.splice(after, 0, { name: `${rest.length} others`, adds, source: "The table below lists them." });
   }
   let total = why.base;
+  const added = (part) => ({ ...part, from: total, to: (total += part.adds) });
   return [
     { name: "base", from: total, to: total, source: why.base_is },
-    ...parts.map((part) => ({ ...part, from: total, to: (total += part.adds) })),
+    ...parts.map(added),
     { name: "prediction", from: why.prediction, to: why.prediction, source: why.verdict },
+    ...adjustments.map(([name, adds]) => added({ name, adds, source: `For the aim ${why.aim}.` })),
+    ...(adjustments.length ? [{ name: "score", from: why.score, to: why.score, source: "The list is ordered by this." }] : []),
   ];
 }
 
 const said = (row) => (row.adds == null ? fixed(row.to) : signed(row.adds));
 
-export function waterfall(why) {
-  const rows = steps(why), ends = rows.map((row) => row.to);
+/** With the `adjustments` of the item's pick, it goes on from the prediction to the score. */
+export function waterfall(why, adjustments = []) {
+  const rows = steps(why, adjustments), ends = rows.map((row) => row.to);
   const [low, high] = [Math.min(...ends), Math.max(...ends)], room = Math.max(high - low, 0.2) * 0.05;
   const label = `Contributions: ${rows.map((row) => `${row.name} ${said(row)}`).join(", ")}`;
-  return chart(label, Math.max(rows.length * 22, 200) + 36, (colours) => ({
+  return chart(label, Math.max(rows.length * 22, 200) + 36, (colours, width) => ({
     grid: { left: 4, right: 48, top: 4, bottom: 26 },
     xAxis: axis(colours, {
-      min: low - room, max: high + room, splitNumber: 4, axisLine: { show: false },
+      min: low - room, max: high + room, splitNumber: width < 450 ? 2 : 4, axisLine: { show: false },
       axisLabel: { showMinLabel: false, showMaxLabel: false },
       splitLine: { showMinLine: false, showMaxLine: false, lineStyle: { color: colours.line } },
     }),
     yAxis: axis(colours, {
       type: "category", inverse: true, data: rows.map((row) => row.name), axisLine: { show: false },
-      axisLabel: { color: colours.ink, interval: 0 },
+      axisLabel: { color: colours.ink, interval: 0, hideOverlap: false, fontSize: width < 450 ? 11 : 12 },
     }),
     tooltip: { formatter: ({ dataIndex: at }) => tip(`${rows[at].name}: ${said(rows[at])}`, rows[at].source) },
     series: [{

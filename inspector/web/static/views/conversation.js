@@ -1,24 +1,35 @@
 // One conversation: its diagram, and the message at the present step.
 
-import { address, changed, go, remember } from "../api.js";
+import { address, remember } from "../api.js";
 import { stepper } from "../controls.js";
-import { card, fill, h, note, whenShown } from "../dom.js";
+import { caption, card, disclosure, fill, h, load, note } from "../dom.js";
 import { sequence, troubled } from "../figures/sequence.js";
-import { exactly } from "../format.js";
+import { exactly, number } from "../format.js";
 import { saveButton } from "../save.js";
 import { neighbourhood } from "./neighbourhood.js";
 
+const AFTER_ALL = 10 ** 14;
+const OUTCOMES = {
+  failed: ["✕ failed", "It did not reach its goal"],
+  degraded: ["△ degraded", "It went on without some of its messages"],
+};
+/** In such a window, the side panels lie below the diagram. */
+const narrow = matchMedia("(max-width: 1150px)");
+
+export const outcomeTag = (outcome) => h("b", { class: `tag ${outcome}`, title: OUTCOMES[outcome][1] }, OUTCOMES[outcome][0]);
+
 function causes(talk, message, jump) {
+  const step = (seq, text) =>
+    h("li", null, h("button", { class: "link", title: text, onclick: () => jump(talk.steps.indexOf(seq)) }, text));
   const chain = [];
   let first = message;
-  for (let at; (at = talk.messages.findIndex((other) => other.seq === first.cause)) >= 0; ) {
-    const cause = (first = talk.messages[at]), position = at;
-    chain.unshift(h("li", null,
-      h("button", { class: "link", onclick: () => jump(position) }, `${cause.sender}: ${cause.sentence}`)));
+  for (let cause; (cause = talk.messages.find((other) => other.seq === first.cause)); first = cause) {
+    chain.unshift(step(cause.seq, `${cause.sender}: ${cause.sentence}`));
   }
+  const before = `… message ${first.cause}`;
   return h("ol", { class: "causes" },
     h("li", null, talk.events[message.event]),
-    first.cause != null && h("li", null, `… message ${first.cause}`),
+    first.cause != null && (talk.steps.includes(first.cause) ? step(first.cause, before) : h("li", null, before)),
     chain);
 }
 
@@ -28,19 +39,29 @@ function inFull({ sentence, summary, time, content, ...envelope }) {
 }
 
 export async function conversation(page, id) {
-  const talk = await page.get("conversation", { id, step: page.params.step });
-  const { messages } = talk;
-  const last = messages.length - 1;
-  const named = messages.findIndex((message) => message.seq >= Number(page.params.step));
-  const start = named >= 0 ? named : last;
-  const [counter, words, why, full] = ["span", "div", "div", "pre"].map((tag) => h(tag));
-  const diagram = sequence(talk, (at) => steps.jump(at));
-  const hood = talk.kind === "Recommend" && neighbourhood(page, talk);
+  // A very long conversation comes in parts, and `talk` is the one on show.
+  let talk = await page.get("conversation", { id, step: page.params.step ?? AFTER_ALL });
+  const last = talk.total - 1, named = talk.steps.findIndex((seq) => seq >= Number(page.params.step));
+  let present = named >= 0 ? named : last, diagram;
+  const [counter, why, full] = ["span", "div", "pre"].map((tag) => h(tag));
+  const [figure, words] = [h("div", { class: "figure" }), h("div", { class: "words" })];
+  const neighbours = talk.kind === "Recommend" && neighbourhood(page, talk);
 
-  function draw(at) {
-    const message = messages[at];
-    diagram.step(at);
-    fill(counter, `${talk.skipped + at + 1} of ${talk.total}`);
+  function drawPart() {
+    const { skipped, messages, total } = talk;
+    diagram = sequence(talk, (at) => steps.jump(skipped + at));
+    return [
+      diagram.element,
+      messages.length < total &&
+        caption(`Messages ${number(skipped + 1)} to ${number(skipped + messages.length)} of ${number(total)}. Stepping leads to the rest.`),
+      h("p", { class: "caption", hidden: true }, "A dashed arrow is a reply. One that ends in ✕ was never handled."),
+    ];
+  }
+  const messageNow = () => talk.messages[present - talk.skipped];
+  function draw() {
+    const message = messageNow();
+    diagram.step(present - talk.skipped);
+    fill(counter, `${number(present + 1)} of ${number(talk.total)}`);
     fill(words,
       h("p", { class: "route" },
         h("span", { class: `tag ${troubled(message) ? "failure" : message.performative}` }, message.performative),
@@ -49,29 +70,37 @@ export async function conversation(page, id) {
       note(`Message ${message.seq} · ${exactly(message.time)}`));
     fill(why, causes(talk, message, steps.jump));
     fill(full, inFull(message));
-    if (hood) hood.step(at);
+    if (neighbours) neighbours.step(message.seq);
+  }
+  async function fetchPart() {
+    while (!messageNow()) talk = await page.get("conversation", { id, step: talk.steps[present] });
+    return drawPart();
   }
   const steps = stepper(page, {
-    last, start,
-    onstep(at) {
-      remember({ id, step: messages[at].seq });
-      draw(at);
-    },
-    beyond(direction) { // a very long conversation comes in parts
-      if (direction < 0 && talk.previous) go(changed({ id, step: talk.previous }));
-      if (direction > 0 && talk.skipped + last + 1 < talk.total) go(changed({ id, step: messages[last].seq + 1 }));
+    last, start: present,
+    async onstep(at) {
+      present = at;
+      remember({ id, step: talk.steps[at] });
+      if (!messageNow()) await load(figure, fetchPart);
+      if (messageNow()) draw();
+      if (narrow.matches) main.scrollIntoView({ block: "nearest" });
     },
   });
-  draw(start);
+  fill(figure, await fetchPart());
+  draw();
 
-  const trust = address("trust", { user: talk.user, domain: talk.domain, at: messages[0].seq, by: messages[0].content.method });
+  const [besideIt, underIt] = [h("div"), h("div")];
+  const placeWords = () => (narrow.matches ? underIt : besideIt).append(words);
+  narrow.addEventListener("change", placeWords, { signal: page.signal });
+  placeWords();
+
+  const main = card(`#${talk.id} ${talk.topic}`, [talk.outcome && outcomeTag(talk.outcome), saveButton(`conversation-${talk.id}`)],
+    figure, h("div", { class: "under" }, underIt, h("div", { class: "bar foot" }, steps.element, counter)));
+  const trust = address("trust", { user: talk.user, domain: talk.domain, at: talk.steps[0], by: talk.method });
   return h("div", { class: "talk" },
-    card(`#${talk.id} ${talk.topic}`, saveButton(`conversation-${talk.id}`),
-      whenShown(diagram.element, () => diagram.step(start)),
-      h("div", { class: "bar foot" }, steps.element, counter)),
+    main,
     h("aside", { class: "stack", "aria-label": "This step" },
       card("Message", talk.listed && h("a", { href: address("recommendation", { conversation: id }) }, "See the list"),
-        words, h("h3", null, "Because"), why,
-        h("details", null, h("summary", null, "In full"), full)),
-      hood && card("Neighbourhood so far", h("a", { href: trust }, "Web of trust"), hood.element)));
+        besideIt, h("h3", null, "Because"), why, disclosure("In full", full)),
+      neighbours && card("Neighbourhood so far", h("a", { href: trust }, "Web of trust"), neighbours.element)));
 }

@@ -1,8 +1,9 @@
 // Each method's answer to the same query, at the same moment.
 
 import { remember } from "../api.js";
-import { fill, h, note, replayed } from "../dom.js";
+import { fill, h, inParts, note, replayed } from "../dom.js";
 import { fixed } from "../format.js";
+import { nameOf, scoreOf } from "./order.js";
 
 const AT_FIRST = 5;
 
@@ -13,15 +14,18 @@ export function methods(page, list) {
 
   async function column(name) {
     const found = await page.get("replayed/compare", { conversation: list.conversation, method: name });
-    const element = h("div");
-    const draw = () => fill(element,
-      h("ol", null, found.items.map(({ item, name, prediction }) =>
-        h("li", { class: item === chosen.item && "chosen" },
-          h("span", { class: ranks.has(item) ? "rank" : "rank absent" }, ranks.get(item) ?? "–"),
-          h("span", { title: name || item }, name || item), h("b", null, fixed(prediction))))),
-      note(`${chosen.name || chosen.item}: `, h("b", null, fixed(found.predictions[chosen.item]))));
+    const [rows, predicted] = [h("ol"), note()];
+    const more = inParts(rows, found.items, (pick) =>
+      h("li", { class: pick.item === chosen.item && "chosen" },
+        h("span", { class: ranks.has(pick.item) ? "rank" : "rank absent" }, ranks.get(pick.item) ?? "–"),
+        h("span", null, nameOf(pick)), h("b", null, scoreOf(pick, found))));
+    function draw() {
+      [...rows.children].forEach((row, at) => row.classList.toggle("chosen", found.items[at].item === chosen.item));
+      fill(predicted, found.has_predictions && [`Its prediction for ${nameOf(chosen)}: `, h("b", null, fixed(found.predictions[chosen.item]))]);
+    }
     redraws.push(draw);
-    return draw();
+    draw();
+    return [h("small", { class: "number" }, found.ranked_by), rows, more, predicted];
   }
 
   async function make() {

@@ -2,51 +2,80 @@
 
 import { address, changed, go, remember } from "../api.js";
 import { stepper, userField } from "../controls.js";
-import { card, choice, empty, field, fill, h, note, replayed, table } from "../dom.js";
+import { caption, card, choice, disclosure, empty, field, fill, h, inParts, longTable, note, replayed } from "../dom.js";
 import { heatMap, history } from "../figures/trust.js";
-import { RELATIONS, web } from "../figures/web.js";
-import { count, exactly, fixed, number } from "../format.js";
+import { relationName, RELATIONS, web, withWeb } from "../figures/web.js";
+import { capital, count, exactly, fixed, number } from "../format.js";
 import { saveButton } from "../save.js";
 
-const LISTED = 30;
+const NAMED_CHANGES = 4;
 const link = (user) => changed({ user });
-const named = (user) => h("a", { href: link(user) }, user);
 
 function changes(now, before) {
-  const members = (found) => found.relations?.web.members.map(([user]) => user) ?? [];
-  const only = (a, b) => members(a).filter((user) => !members(b).includes(user));
-  const told = (users, verb) =>
-    `${users.length} ${verb}${users.length ? ` (${users.slice(0, 4).join(", ")}${users.length > 4 ? ", …" : ""})` : ""}`;
-  if (!only(now, before).length && !only(before, now).length) return "The web has the same members as at the step before.";
-  return `Since the step before, ${told(only(now, before), "entered the web")} and ${told(only(before, now), "left")}.`;
+  const members = (found) => new Set(found.relations && withWeb(found.relations).web.members.map(([user]) => user));
+  const [present, past] = [now, before].map(members);
+  const only = (some, others) => [...some].filter((user) => !others.has(user));
+  const [entered, left] = [only(present, past), only(past, present)];
+  if (!entered.length && !left.length) return "The web has the same members as at the step before.";
+  function told(users, verb) {
+    const names = [...users.slice(0, NAMED_CHANGES), ...(users.length > NAMED_CHANGES ? ["…"] : [])];
+    return `${number(users.length)} ${verb}${users.length ? ` (${names.join(", ")})` : ""}`;
+  }
+  return `Since the step before, ${told(entered, "entered the web")} and ${told(left, "left")}.`;
+}
+
+function nobody({ user, domain, method, joined, ratings, by_statement }) {
+  if (!joined) return empty(`${user} has not joined yet`);
+  if (!by_statement) {
+    return empty(`${user} trusts and distrusts nobody in ${domain}`,
+      `Trust comes from ratings that agree, and ${user} has ${count(ratings, "rating")} here at this moment.`);
+  }
+  return empty(`${user} has stated no trust or distrust`,
+    `${method} takes whom a user trusts from their own statements.\n`,
+    h("a", { href: changed({ method: "tdcdcars" }) }, "See the web that tdcdcars works out from ratings"));
+}
+
+function inNumbers({ user, ratings, counts, relations, by_statement }) {
+  const direct = by_statement
+    ? `${user} has stated trust in ${count(counts.direct, "user")}`
+    : `From ${count(ratings, "rating")}, ${user} trusts ${count(counts.direct, "user")} directly`;
+  return [
+    direct, relations.web.count > 0 && ` (${number(relations.web.count)} form the web)`,
+    counts.propagated > 0 && `, trusts ${number(counts.propagated)} more through them`,
+    `, and distrusts ${counts.distrusted ? number(counts.distrusted) : "nobody"}`,
+    counts.foes > 0 && `, and ${number(counts.foes)} more as foes of friends`, ". ",
+  ];
 }
 
 function picture(found, flagged) {
   if (!found.relations) return empty("Nobody has rated anything yet", "Trust comes from ratings that agree.");
-  const { user, domain, relations: r } = found;
-  if (!Object.values(r).some((relation) => relation.count)) {
-    return empty(found.joined ? `${user} trusts and distrusts nobody in ${domain}` : `${user} has not joined yet`,
-      found.joined && `Trust comes from ratings that agree, and ${user} has ${count(found.ratings, "rating")} here at this moment.`);
-  }
-  const inWeb = new Set(r.web.members.map(([other]) => other));
-  const rows = Object.entries(RELATIONS).flatMap(([relation, [name]]) =>
-    r[relation].members.filter(([other]) => relation !== "direct" || !inWeb.has(other)).slice(0, LISTED).map(([other, value, via]) =>
-      [[named(other), flagged.has(other) && " ⚠ suspect"], name, fixed(value), via.join(" → ")]));
+  const silenced = found.silenced > 0 && note(`${count(found.silenced, "account")} banned or screened out, with no say for anyone.`);
+  const relations = withWeb(found.relations), inWeb = new Set(relations.web.members.map(([other]) => other));
+  const rows = Object.keys(RELATIONS).flatMap((relation) =>
+    relations[relation].members.filter(([other]) => relation !== "direct" || !inWeb.has(other)).map((member) => [relation, ...member]));
+  if (!rows.length) return [nobody(found), silenced];
+  const cells = ([relation, other, value, via]) =>
+    [[h("a", { href: link(other) }, other), flagged.has(other) && " ⚠ suspect"], relationName(relation, found), fixed(value), via.join(" → ")];
+  const figure = web(found, flagged, link), people = new Set(rows.map(([, other]) => other)).size;
   return [
-    web(found, flagged, link),
-    note(`From ${count(found.ratings, "rating")}, ${user} trusts ${number(r.direct.count)} directly (${r.web.count} form the web) `,
-      `and ${number(r.propagated.count)} through them, and distrusts ${number(r.distrusted.count + r.stated.count)}. Drawn: the strongest, and some suspects.`),
-    h("details", null, h("summary", null, "As a table"), table(["user", "relation", "strength#", "through"], rows)),
+    figure,
+    caption(inNumbers(found), figure.drawn < people &&
+      `Drawn: ${number(figure.drawn)} of these ${number(people)}, the strongest${flagged.size ? " and some suspects" : ""}.`),
+    silenced,
+    disclosure("All of them, as a table", longTable(["user", "relation", "strength#", "through"], rows, cells)),
   ];
 }
 
-function suspectTable({ flagged, first }) {
-  if (!flagged.length) return empty("Nobody is flagged", "No account looks fake at this moment.");
-  return [
-    h("div", { class: "scroll" }, table(["user", "score#", "reason"], first.map(([user, score, reason], at) =>
-      [named(user), fixed(score), reason === first[at - 1]?.[2] ? "the same" : reason]))),
-    note(`${number(flagged.length)} flagged. A score is a sign, not a proof.`),
-  ];
+/** Under each reason, those whom it is about. A click leads to the sub-domain that the reason names. */
+function suspectList({ suspects }) {
+  if (!suspects.length) return empty("Nobody is flagged", "No account looks fake at this moment.");
+  const groups = [...Map.groupBy(suspects, (one) => one.reason)].map(([reason, members]) => {
+    const names = h("ol");
+    const more = inParts(names, members, ({ user, score, domain }) =>
+      h("li", null, h("a", { href: changed({ user, domain }), title: reason }, user), h("span", null, fixed(score))));
+    return h("div", { class: "suspects" }, h("p", null, h("b", null, `${count(members.length, "account")}. `), capital(reason)), names, more);
+  });
+  return [note(`${number(suspects.length)} flagged. A score is a sign, not a proof.`), groups];
 }
 
 function controls(page, found, methods) {
@@ -61,6 +90,7 @@ function controls(page, found, methods) {
 
 export async function show(page) {
   const { params } = page;
+  page.latest = { at: null };
   const moments = await page.get("moments", { user: params.user, at: params.at });
   const last = moments.length - 1, found = [];
   let who = { user: params.user, domain: params.domain, method: params.method, by: params.by };
@@ -68,7 +98,8 @@ export async function show(page) {
   if (present < 0) present = last;
   const seq = (at) => (at === last ? null : moments[at].seq);
   const relations = async (at) => (found[at] ??= await page.get("replayed/trust", { ...who, at: seq(at) }));
-  const [title, clock, change, tools] = [h("h1", null, "Trust"), h("span"), note(), h("div", { class: "controls" })];
+  const [title, standIn, clock, change] = [h("h1", null, "Trust"), note(), h("span"), note()];
+  const tools = h("div", { class: "controls" });
   const [drawing, suspects, correlations, growth] = [0, 1, 2, 3].map(() => h("div", { class: "panel replayed" }));
 
   // With no user or sub-domain named, the server chooses, and every moment keeps to its choice.
@@ -78,7 +109,8 @@ export async function show(page) {
     who = { user: first.user, domain: first.domain, method: first.method };
     remember(who);
     if (!params.user) return page.again(); // the moments depend on the user
-    fill(title, `Whom ${who.user} trusts in ${who.domain}`);
+    fill(title, `Whom ${who.user} trusts in ${who.domain}`, h("span", null, ` by ${who.method}`));
+    fill(standIn, params.by && params.by !== who.method && `The list was made by ${params.by}, not by ${who.method}.`);
     fill(tools, controls(page, first, await page.get("replayed/methods")));
   })();
   settled.catch(() => fill(tools,
@@ -94,11 +126,12 @@ export async function show(page) {
     const drawn = settled.then(() => relations(at));
     const flags = drawn.then(() => page.get("replayed/suspects", { at: seq(at) }));
     replayed(async () => picture(await drawn, new Set((await flags.catch(() => ({}))).flagged)), drawing);
-    replayed(async () => suspectTable(await flags), suspects);
+    replayed(async () => suspectList(await flags), suspects);
     replayed(async () => {
       await drawn;
       const rows = await page.get("replayed/correlation", { at: seq(at) });
-      return rows.length ? heatMap(rows) : empty("No sub-domains yet");
+      const moment = h("p", { class: "caption", hidden: true }, `As of the last refresh before ${exactly(moments[at].time)}.`);
+      return rows.length ? [heatMap(rows), moment] : empty("No sub-domains yet");
     }, correlations);
     if (growth.querySelector(".chart")) fill(growth, drawGrowth());
     return flags.catch(() => {});
@@ -118,12 +151,13 @@ export async function show(page) {
     return drawGrowth();
   }, growth);
 
+  const whose = () => `${who.user} ${who.domain} ${who.method}`;
   return h("div", { class: "stack" },
-    h("div", { class: "heading" }, title, tools),
+    h("div", { class: "heading" }, h("div", null, title, standIn), tools),
     h("div", { class: "trust" },
-      h("div", { class: "stack" }, card(clock, [steps.element, saveButton("web-of-trust")], change, drawing)),
+      h("div", { class: "stack" }, card(clock, [steps.element, saveButton(() => `web of ${whose()} at ${moments[present].seq}`)], change, drawing)),
       h("div", { class: "stack" },
-        card("Over time", saveButton("trust-over-time"), growth),
-        card("Domain correlations (eq. 2)", saveButton("domain-correlations"), correlations),
+        card("Users in each relation", saveButton(() => `trust over time ${whose()}`), growth),
+        card("Domain correlations (eq. 2)", saveButton(() => `domain correlations at ${moments[present].seq}`), correlations),
         card("Suspects", null, suspects))));
 }
