@@ -194,7 +194,7 @@ class Simulation(WorldView):
         fork._clock.lead = self._clock.lead
         if reading:
             fork.configure(**self.run.overrides)
-            fork._move_clock(self.system.platform.now)
+            fork._clock.move(self.system.platform.now)
         fork.rng.bit_generator.state = self.rng.bit_generator.state
         return fork
 
@@ -603,7 +603,6 @@ class Simulation(WorldView):
         """
         with self._lock:
             start, until = self._clock.span_to(to, span)
-            self._series.sample_if_due()
         while due := self._move_to_next(until):
             time, action = due
             action()  # with the lock free, in case the action waits for another thread
@@ -616,12 +615,14 @@ class Simulation(WorldView):
     def _move_to_next(self, until: int) -> tuple[int, Callable[[], object]] | None:
         """Move the clock to the next scheduled action and return it, or else all the way."""
         due = self._agenda.pop(until)
-        self._move_clock(due[0] if due else until)
-        return due
-
-    def _move_clock(self, until: int) -> None:
-        if self._clock.move(until):
+        time = due[0] if due else until
+        # A moment is sampled after all its actions, since a measure may read what they found.
+        if time > self._clock.time:
             self._series.sample_if_due()
+        self._clock.move(time)
+        if not due:
+            self._series.sample_if_due()
+        return due
 
     @in_turn
     def at(

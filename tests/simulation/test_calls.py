@@ -181,6 +181,14 @@ def test_a_run_without_a_log_says_why_it_cannot_explain_the_past():
             sim.explain("newcomer", "hotel", other, conversation=answer.conversation)
 
 
+def test_a_sample_comes_after_the_actions_of_its_moment(sim):
+    done = []
+    sim.every(1, done.append, "action")
+    sim.measure(actions=lambda: len(done))
+    sim.advance(hours=3)
+    assert sim.series()["actions"].tolist() == [0, 1, 2, 3]
+
+
 def test_a_measure_is_called_once_a_sample_and_its_failure_spoils_no_other(sim):
     values = iter([1, 0, 2])
     sim.measure(inverse=lambda: 1 / next(values))
