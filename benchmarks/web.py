@@ -20,7 +20,9 @@ from playwright.sync_api import sync_playwright
 from tourtrust.scenarios import Delhi, NoAnswer, Simulation
 from tourtrust.scenarios.runner import run_scenario
 
-_OPENING = "[aria-busy]:not(.replayed), .trust > :first-child [aria-busy]"
+_OPENING = (
+    "[aria-busy]:not(.replayed, .replayed *), .trust > :first-child > :first-child [aria-busy]"
+)
 
 
 def busy_city(sim: Simulation) -> None:
@@ -46,6 +48,7 @@ def views(ask: Any) -> dict[str, str]:
         "conversations, latest": "conversations",
         "conversations, from the middle": f"conversations?since={since}",
         "conversations, failures": "conversations?kind=failures",
+        "conversations, a name": f"conversations?text={listed[0]['user'] if listed else 'ana'}",
         "conversations, a text that is nowhere": "conversations?text=no+such+text",
         "recommendation, latest": "recommendation",
         "recommendation, an early one": f"recommendation?{early}",

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import and_, case, false, func, or_, select
+from sqlalchemy import and_, case, func, or_, select
 
 from .log import TROUBLE, Condition, Log
 from .schema import messages
@@ -30,7 +30,7 @@ of some trouble, and otherwise empty."""
 
 def outcomes(log: Log, conversations: Collection[int]) -> dict[int, str]:
     query = select(_m.conversation, OUTCOME).where(_m.conversation.in_(conversations))
-    return dict(log.repository.execute(query.group_by(_m.conversation)).tuples().all())
+    return dict(log.repository.execute(query.group_by(_m.conversation)).all())
 
 
 def message_numbers(log: Log, conversation: int) -> list[int]:
@@ -55,20 +55,12 @@ def with_length(length: int) -> Condition:
     return _in_conversations(func.count() == length)
 
 
-def with_status(status: str) -> Condition:
-    return _m.status == status
-
-
-def with_kind_holding(letters: str) -> Condition:
-    """In any case, as far as the letters are ASCII."""
-    return _m.kind.contains(letters, autoescape=True)
+def of_kind_spelled(letters: str) -> Condition:
+    """The messages of a kind, in any case."""
+    return _m.kind.collate("NOCASE") == letters
 
 
 def in_periods(starts: Iterable[int], width: int) -> Condition:
     """The messages in some periods of time, each of which starts at a multiple of `width`."""
     numbers = func.json_each(json.dumps([start // width for start in starts]))
     return (_m.time // width).in_(select(numbers.table_valued("value").c.value))
-
-
-def any_of(conditions: Iterable[Condition]) -> Condition:
-    return or_(false(), *conditions)

@@ -12,12 +12,11 @@ from ..text import safe
 
 ROLES = ("user", "clock", "directory", "overall", "local", "correlation", "trust", "distrust")
 COLOURS = {"request": "magenta", "query": "cyan", "inform": "green", "failure": "red"}
-FATES = {
+_WHY = {
     "dropped": "dropped",
     "lost": "lost: an agent is suspended",
     "late": "too late",
 }
-"""What became of a message that was not handled, by its status."""
 
 
 def lanes(rows: Sequence[Any]) -> list[str]:
@@ -34,7 +33,7 @@ def lanes(rows: Sequence[Any]) -> list[str]:
 
 def sentence(row: Any) -> str:
     """What a message says, and what became of it."""
-    return safe(row.summary) + (f" [{FATES[row.status]}]" if row.status in FATES else "")
+    return safe(row.summary) + (f" [{_WHY[row.status]}]" if row.status in _WHY else "")
 
 
 def colour(row: Any) -> str:

@@ -1,17 +1,15 @@
 """The search box: a message matches if each term is somewhere in what the page shows of it.
 
-The log searches its own texts. The page adds words of its own, such as a status or a date.
+The log searches its own texts. The page adds words of its own, such as an outcome or a date.
 """
 
 import re
-from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
 from ...common.clock import HOUR, MINUTE, instant
 from ...storage import outcomes
 from ...storage.activity import event_times
 from ...storage.log import Condition, Log
-from ..log.sequence import COLOURS, FATES
 from .people import folded
 
 # The page's dates are English, whatever the server's locale.
@@ -20,7 +18,7 @@ _DATE = rf"(?:(\d\d?) )?({'|'.join(_MONTHS)})t?,?"
 _CLOCK = r"([01]?\d|2[0-3]):([0-5]\d)"
 _LENGTH = r"(\d{1,9}) messages?"
 _NUMBER = r"#\d{1,14}"
-_TERM = re.compile(rf"(?:{_DATE}|{_LENGTH}|went wrong)(?!\S)|[^\s·]+", re.IGNORECASE)
+_TERM = re.compile(rf"(?:{_DATE}|{_LENGTH}|went wrong)(?!\S)|[^\s·✕△↳]+", re.IGNORECASE)
 _QUARTER = HOUR // 4
 """Every time zone's days begin at a multiple of this."""
 
@@ -31,54 +29,38 @@ def terms(text: str) -> list[str]:
 
 
 def matching(log: Log, text: str) -> Condition:
-    where = log.where()
+    where, plain = log.where(), list[str]()
     for term in terms(text):
-        where &= outcomes.any_of(_readings(log, term))
+        if re.fullmatch(_NUMBER, term, re.ASCII):
+            where &= log.where(conversation=term)
+        elif (own := _as_the_page_means_it(log, folded(term))) is not None:
+            where &= own | log.where(text=term)
+        else:
+            plain.append(term)
+    if plain:  # all together, as the log is much quicker that way
+        where &= log.where(text=" ".join(plain))
+    if re.fullmatch(r" *[A-Za-z][A-Za-z ]*\?? *", text):  # an arrow's label: "who is barred?"
+        where |= outcomes.of_kind_spelled(re.sub(r"[ ?]", "", text))
     return where
 
 
-def _readings(log: Log, term: str) -> Iterator[Condition]:
-    """Each way in which a message may match a term."""
-    if re.fullmatch(_NUMBER, term, re.ASCII):
-        yield log.where(conversation=term)
-        return
-    word = folded(term)
-    yield from _as_a_status(log, word)
-    yield from _as_a_time(log, word)
-    if length := re.fullmatch(_LENGTH, word):
-        yield outcomes.with_length(int(length[1]))
-    if word in "periodic":
-        yield log.where(kind="Tick")
-    if re.fullmatch(r"[a-z]+\??", word):  # an arrow's label, such as "who is barred?"
-        yield outcomes.with_kind_holding(word.rstrip("?"))
-    if domain := re.fullmatch(r"\[(.+)\]", term):
-        yield log.where(domain=domain[1])
-    yield log.where(text=term)
-
-
-def _as_a_status(log: Log, word: str) -> Iterator[Condition]:
-    for status, words in FATES.items():
-        if word.strip("[]()") in words.replace(":", "").split() or word in words:
-            yield outcomes.with_status(status)
-    for outcome in (outcomes.DEGRADED, outcomes.FAILED):
-        if word == outcome:
-            yield outcomes.with_outcome(outcome)
-    if word in ("went wrong", "wrong"):
-        yield log.where(failures=True)
-    if word in COLOURS:
-        yield log.where(performative=word)
-
-
-def _as_a_time(log: Log, word: str) -> Iterator[Condition]:
-    if date := re.fullmatch(_DATE, word):
+def _as_the_page_means_it(log: Log, term: str) -> Condition | None:
+    if term in (outcomes.DEGRADED, outcomes.FAILED):
+        return outcomes.with_outcome(term)
+    if term in ("went wrong", "wrong"):
+        return log.where(failures=True)
+    if length := re.fullmatch(_LENGTH, term):
+        return outcomes.with_length(int(length[1]))
+    if date := re.fullmatch(_DATE, term):
         month = _MONTHS.index(date[2]) + 1
         days = (day for day in _days(log) if day.month == month)
         chosen = [day for day in days if not date[1] or day.day == int(date[1])]
         spans = (range(instant(day), instant(day + timedelta(1)), _QUARTER) for day in chosen)
-        yield outcomes.in_periods((start for span in spans for start in span), _QUARTER)
-    elif clock := re.fullmatch(_CLOCK, word):
+        return outcomes.in_periods((start for span in spans for start in span), _QUARTER)
+    if clock := re.fullmatch(_CLOCK, term):
         moments = (day.replace(hour=int(clock[1]), minute=int(clock[2])) for day in _days(log))
-        yield outcomes.in_periods(map(instant, moments), MINUTE)
+        return outcomes.in_periods(map(instant, moments), MINUTE)
+    return None
 
 
 def _days(log: Log) -> list[datetime]:

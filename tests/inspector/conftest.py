@@ -1,4 +1,5 @@
 import pytest
+from browsing import browser, page  # noqa: F401
 from tourtrust.methods.registry import METHODS
 from tourtrust.scenarios import run_scenario
 

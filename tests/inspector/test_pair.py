@@ -73,7 +73,10 @@ def test_explain_other_takes_the_worlds_method_or_a_named_one(own, shown):
     assert json.loads(ok(*command, "--method", "adaptive"))["method"] == "adaptive"
 
 
-@pytest.mark.parametrize(("by", "shown"), [("tdr", "tdr"), ("cf", "tdcdcars"), (None, "tdcdcars")])
+@pytest.mark.parametrize(
+    ("by", "shown"),
+    [("tdr", "tdr"), ("adaptive", "adaptive"), ("cf", "tdcdcars"), (None, "tdcdcars")],
+)
 def test_the_pages_web_of_trust_follows_the_list_that_led_to_it(db, by, shown):
     replay = replayed.Replay(db, [], lambda: False)
     with replay.log.repository:

@@ -98,9 +98,10 @@ def test_bad_commands_are_refused(db):
 def test_the_overview_counts_what_the_log_holds(server, town):
     found = server.ask("overview")
     totals = {lane: sum(point[1] for point in points) for lane, points in found["activity"].items()}
-    assert totals["failures"] == len(town.messages(failures=True)) > 0
+    troubled = town.messages(failures=True)["conversation"].nunique()
+    assert totals["degraded"] + totals["failed"] == troubled > 0
     assert totals["joins"] == len(town.messages(kind="Register")) > 0
-    assert totals["refreshes"] == len(town.messages(kind="Tick")) > 0
+    assert totals["periodic"] == len(town.conversations(kind="Tick")) > 0
     assert list(found["panels"][0]["lines"]) == ["cf"]
     assert server.ask("run")["users"] == len(town.world.users)
 
@@ -160,6 +161,12 @@ def test_a_time_leads_to_the_first_conversation_from_then(server, town):
     assert first["conversation"] == starts.query("time >= @moment")["conversation"].min()
 
 
+def test_a_conversation_that_was_under_way_is_not_one_from_then_on(server, town):
+    late = town.messages(kind="Deadline").iloc[0]
+    rows = server.ask("conversations", since=round(late["time"].timestamp() * 1000))["rows"]
+    assert rows[0]["conversation"] == late["conversation"] + 1
+
+
 def test_a_long_conversation_comes_in_parts(server, town, monkeypatch):
     monkeypatch.setattr(conversations, "LONGEST_DIAGRAM", 8)
     number = server.ask("lists")[0]["conversation"]
@@ -167,7 +174,7 @@ def test_a_long_conversation_comes_in_parts(server, town, monkeypatch):
     with Repository.read(server.db) as repository:
         part = conversations.conversation(Log(repository), number, step=seqs[9])
     assert [message["seq"] for message in part["messages"]] == seqs[8:16]
-    assert part["previous"] == seqs[7]
+    assert part["steps"] == seqs
 
 
 def test_replays_agree_with_the_record_and_with_the_library(server, town):

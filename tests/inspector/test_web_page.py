@@ -1,60 +1,17 @@
-"""The page in Chromium. Any console error, or any request to elsewhere, fails the test."""
+"""The four views in Chromium, on a small simulated town."""
 
-import os
 import re
-import shutil
-from xml.etree import ElementTree
 
 import pytest
-from helpers import example
-from playwright.sync_api import expect, sync_playwright
+from browsing import card, saved_words, settled, visit
+from playwright.sync_api import expect
 from serving import HOSTILE, make_town, serving
-from tourtrust.scenarios import Simulation
-
-expect.set_options(timeout=60_000)  # the first replay may have to compile the kernels
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        give_up = pytest.fail if os.environ.get("TOURTRUST_REQUIRE_BROWSER") else pytest.skip
-        give_up("The web page's tests need chromium on the PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     with serving(make_town(tmp_path_factory.mktemp("page"))) as server:
         yield server
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1366, "height": 768}, timezone_id="America/Lima")
-    page.complaints = complaints = []
-    local = re.compile(r"(blob:)?http://127\.0\.0\.1:")
-    page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("request", lambda sent: local.match(sent.url) or complaints.append(sent.url))
-    yield page
-    page.close()
-    assert complaints == []
-
-
-def settled(page):
-    expect(page.locator("main h1, main .state:not(.loading)").first).to_be_attached()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
-    assert page.locator(".error").all_inner_texts() == []
-    assert page.locator("main img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def visit(page, server, view):
-    page.goto("about:blank")
-    page.goto(f"{server.printed}#/{view}")
-    settled(page)
-    assert server.token not in page.url
 
 
 def test_a_bookmark_asks_for_the_token_once_and_then_leads_to_its_view(page, server):
@@ -70,37 +27,22 @@ def test_a_bookmark_asks_for_the_token_once_and_then_leads_to_its_view(page, ser
         page.goto(bookmark)
 
 
-def card(page, title):
-    return page.locator(".card", has=page.get_by_role("heading", name=title, level=2))
-
-
-def saved_words(page, within):
-    with page.expect_download() as download:
-        within.get_by_role("button", name="Save SVG").click()
-    root = ElementTree.parse(download.value.path()).getroot()
-    assert root.tag == "{http://www.w3.org/2000/svg}svg"
-    assert "var(--" not in ElementTree.tostring(root, "unicode")
-    words = list(root.itertext())
-    assert "Simulated data" in words
-    return words
-
-
 def test_a_click_on_the_overview_leads_to_the_conversations_then(page, server):
     visit(page, server, "")
     expect(page.locator("h1")).to_have_text("Does the page show what happened?")
     expect(page.locator(".marks li").first).to_contain_text("6 Jan, 09:00")  # in the run's zone
     expect(page.get_by_role("link", name=HOSTILE, exact=True)).to_be_visible()
-    assert "failures" in saved_words(page, card(page, "What happened when"))
+    assert "degraded" in saved_words(page, card(page, "What happened when"))
     assert {HOSTILE, "b", "z"} <= set(saved_words(page, card(page, "Own bars")))
     expect(card(page, "Own line").locator("svg")).to_contain_text("12:00")
     chart = card(page, "What happened when").locator(".chart")
-    page.mouse.click(700, chart.get_by_text("failures").bounding_box()["y"] + 6)
-    expect(page.locator("#kind")).to_have_value("failures")
+    page.mouse.click(700, chart.get_by_text("degraded").bounding_box()["y"] + 6)
+    expect(page.locator("#kind")).to_have_value("degraded")
     expect(page.locator(".message.failure").first).to_contain_text("(lost)")
     expect(page.locator(".talk h2").first).to_contain_text(HOSTILE)
     settled(page)
     page.go_back()
-    card(page, "Ratings").locator(".chart").click()
+    card(page, "Ratings held").locator(".chart").click()
     expect(page.locator(".filters")).to_contain_text("From 6 Jan, 1")
 
 
@@ -129,7 +71,7 @@ def test_stepping_playing_and_searching_conversations(page, server):
     for text, found in {"asha gives": "asha gives", "%": "Nothing matches", "#1": "#1 "}.items():
         search.fill(text)
         search.press("Enter")
-        expect(page.locator(".list > .panel")).to_contain_text(found)
+        expect(page.locator(".rows")).to_contain_text(found)
         settled(page)
         expect(search).to_be_focused()
     expect(page.locator(".rows a")).to_have_count(1)
@@ -145,7 +87,7 @@ def test_the_recommendation_adds_up_and_compares(page, server):
     page.reload()
     settled(page)
     expect(page.locator(".pin.now text")).to_have_text("2")
-    words = saved_words(page, card(page, f"Why {second['name']}"))
+    words = saved_words(page, card(page, f"Why {second['name']} is predicted"))
     assert {"base", "prediction", f"{second['prediction']:.2f}"} <= set(words)
     assert "N ↑" in saved_words(page, card(page, "Map"))
     used = page.locator(".methods > div", has_text="used")
@@ -165,7 +107,7 @@ def test_the_web_of_trust_over_time_in_the_dark(page, server):
     page.emulate_media(color_scheme="dark")
     visit(page, server, "trust")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
-    expect(page.locator("h1")).to_have_text("Whom asha trusts in hotel")
+    expect(page.locator("h1")).to_have_text("Whom asha trusts in hotel by tdcdcars")
     shapes = [page.locator(f"g.node.{kind} .shape") for kind in ("web", "propagated", "distrusted")]
     assert len({shape.get_attribute("d") for shape in shapes}) == 3
     assert "asha" in saved_words(page, card(page, "the end"))
@@ -179,7 +121,7 @@ def test_the_web_of_trust_over_time_in_the_dark(page, server):
     friend = page.locator("a.node.web").last
     name = friend.get_attribute("aria-label").partition(":")[0]
     friend.press("Enter")
-    expect(page.locator("h1")).to_have_text(f"Whom {name} trusts in hotel")
+    expect(page.locator("h1")).to_have_text(f"Whom {name} trusts in hotel by tdcdcars")
     page.get_by_label("User", exact=True).fill(HOSTILE)
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text(HOSTILE)
@@ -199,24 +141,3 @@ def test_errors_say_what_is_wrong(page, server):
     page.goto(f"{server.address}#/nowhere")
     expect(page.locator("main")).to_contain_text("There is no such view")
     page.complaints[:] = [text for text in page.complaints if "status of 400" not in text]
-
-
-def test_an_empty_world_is_followed_as_it_fills(page):
-    Simulation("live.db").close()
-    with serving("live.db") as server:
-        for view, words in {
-            "overview": "This run has none",
-            "trust": "Nobody has rated anything yet",
-            "recommendation": "Nobody has asked for a list yet",
-            "conversations": "No messages yet",
-        }.items():
-            visit(page, server, view)
-            expect(page.locator("main")).to_contain_text(words)
-        with example("live.db") as sim:
-            expect(page.locator(".sequence")).to_be_visible()
-            sim.recommend("newcomer", sim.domains[0])
-        page.locator(".rows a", has_text="for newcomer").click()
-        page.get_by_role("link", name="See the list").click()
-        expect(card(page, "Map")).to_contain_text("No positions")
-        settled(page)
-        page.goto("about:blank")

@@ -3,7 +3,7 @@
 import { number, zone } from "../format.js";
 import { shortened, textWidth } from "../labels.js";
 import { axis, chart, tip } from "./chart.js";
-import { lineChart, TIME_LABELS, withMarks, zoneTitle } from "./time.js";
+import { lineChart, TIME_LABELS, timeSteps, withMarks, zoneTitle } from "./time.js";
 
 const [HEIGHT, FONT, AXIS_ROOM] = [220, 11, 70];
 
@@ -18,7 +18,7 @@ function labels(values, width) {
 }
 
 const AXES = {
-  times: () => ({ type: "time", axisLabel: { formatter: TIME_LABELS } }),
+  times: (values, width) => ({ type: "time", splitNumber: timeSteps(width), axisLabel: { formatter: TIME_LABELS } }),
   numbers: (values) => ({ type: "value", scale: true, minInterval: values.every(Number.isInteger) ? 1 : 0 }),
   labels,
 };

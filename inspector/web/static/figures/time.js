@@ -26,9 +26,12 @@ export const TIME_LABELS = { year: DAY, month: DAY, day: DAY, millisecond: "{HH}
 export const zoneTitle = (colours, name = zone()) =>
   ({ name, nameLocation: "middle", nameGap: 24, nameTextStyle: { color: colours.muted, fontSize: 11 } });
 
-function timeAxis(colours, { span, width }) {
+/** How many steps an axis of time has room to name. */
+export const timeSteps = (width) => Math.max(Math.floor(width / 120), 3);
+
+function timeAxis(colours, { span, width: bucket }, width) {
   return axis(colours, {
-    type: "time", min: span[0] - width, max: span[1] + width, splitLine: { show: false },
+    type: "time", min: span[0] - bucket, max: span[1] + bucket, splitLine: { show: false }, splitNumber: timeSteps(width),
     axisLabel: { formatter: TIME_LABELS }, ...zoneTitle(colours),
   });
 }
@@ -73,9 +76,11 @@ const nearest = (points, x) =>
 /** A lane for each kind of activity. `open` gets the true time and the lane. */
 export function activity(data, open) {
   const lanes = Object.keys(LANES).filter((name) => ALWAYS.includes(name) || data.activity[name].length);
+  const buckets = (data.span[1] - data.span[0]) / data.width + 1;
+  const largest = (width) => Math.min(Math.max(width / buckets, 7), 14);
   return chart(`Activity over time: ${lanes.join(", ")}`, 66 + 27 * lanes.length, (colours, width) => ({
     grid: { left: 4, right: 16, top: 24, bottom: 40 },
-    xAxis: timeAxis(colours, data),
+    xAxis: timeAxis(colours, data, width),
     yAxis: axis(colours, {
       type: "category", data: lanes, inverse: true, axisLine: { show: false },
       splitLine: { show: true, lineStyle: { color: colours.line } }, axisLabel: { color: colours.ink },
@@ -86,12 +91,11 @@ export function activity(data, open) {
     series: lanes.map((name, lane) => {
       const points = data.activity[name];
       const most = Math.max(...points.map((point) => point[1]));
-      const largest = Math.min(Math.max((width - AXIS_ROOM) / points.length, 5), 14);
       return {
         name, type: "scatter", symbol: LANES[name][1], color: colours[LANES[name][0]],
         data: points.map(([x, n, time]) => [x, lane, n, time]),
         symbolRotate: name === "departures" ? 180 : 0,
-        symbolSize: (value) => 3 + (largest - 3) * Math.sqrt(value[2] / most),
+        symbolSize: (value) => 3 + (largest(width) - 3) * Math.sqrt(value[2] / most),
         markLine: lane ? undefined : markLines(colours, drawnMarks(data), data.span, width - 30, "start"),
       };
     }),
@@ -133,11 +137,11 @@ export function lineChart(colours, lines, look = {}, width = 360) {
   };
 }
 
-export function series(data, { title, lines }, open) {
-  const whole = Object.values(lines).flat().every((point) => point[1] > 1 || point[1] === 0);
+export function series(data, { title, lines, averaged }, open) {
+  const whole = Object.values(lines).flat().every((point) => Number.isInteger(point[1]));
   return chart(`${title} over time`, 220, (colours, width) => ({
     ...withMarks(lineChart(colours, Object.entries(lines), {}, width), colours, drawnMarks(data), data.span, width),
-    xAxis: timeAxis(colours, data),
-    yAxis: axis(colours, { scale: true, splitNumber: 3, minInterval: whole && !title.startsWith("Mean") ? 1 : 0 }),
+    xAxis: timeAxis(colours, data, width),
+    yAxis: axis(colours, { scale: true, splitNumber: 3, minInterval: whole && !averaged ? 1 : 0 }),
   }), (x) => open(nearest(Object.values(lines).flat(), x)[2]));
 }

@@ -6,12 +6,14 @@ import { axis, chart, tip } from "./chart.js";
 import { lineChart, zoneTitle } from "./time.js";
 
 const LINES = { direct: "trusted", distrusted: "distrusted", propagated: "trusted through others", foes: "foes of friends" };
+const ALWAYS_DRAWN = 2;
 
 /** The number of users in each relation at some moments. `found` may have gaps. */
 export function history(moments, found, present, onpick) {
   const line = (relation) => moments.flatMap(({ time }, at) =>
     found[at] ? [[at, found[at].counts?.[relation] ?? 0, time]] : []);
-  const lines = Object.entries(LINES).map(([relation, name]) => [name, line(relation)]);
+  const lines = Object.entries(LINES).map(([relation, name]) => [name, line(relation)])
+    .filter(([, points], at) => at < ALWAYS_DRAWN || points.some((point) => point[1]));
   return chart("The number of trusted and distrusted users over time", 214, (colours, width) => ({
     ...lineChart(colours, lines, {
       markLine: { silent: true, symbol: "none", label: { show: false }, lineStyle: { color: colours.muted, type: "solid" }, data: [{ xAxis: present }] },

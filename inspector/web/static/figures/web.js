@@ -4,7 +4,7 @@ import { atItsWidth, fill, h, svg } from "../dom.js";
 import { fixed } from "../format.js";
 import { shortened, textWidth } from "../labels.js";
 
-const [ROW, SHAPE, WARNING, LEAST_EDGE, LONGEST_NAME] = [22, 12, 20, 26, 190];
+const [ROW, SHAPE, WARNING, LEAST_EDGE, LONGEST_NAME] = [24, 12, 20, 26, 190];
 const TWO_SIDES_FROM = 740;
 const MOST_WITHOUT_LEAVES = 32;
 const CIRCLE = "M-7,0a7,7 0 1 0 14,0a7,7 0 1 0 -14,0";
@@ -41,14 +41,16 @@ function tree(relations, flagged) {
   }
   const byName = (a, b) => a.user.localeCompare(b.user, "en", { numeric: true }); // so that people keep their order over time
   const foes = [...take("stated"), ...take("distrusted")].sort(byName);
-  const hasLeaves = relations.propagated.count + relations.foes.count > 0;
-  const friends = take("web", undefined, hasLeaves ? undefined : MOST_WITHOUT_LEAVES).sort(byName);
+  // The room that the leaves do not need goes to more friends.
+  const spare = MOST_WITHOUT_LEAVES - relations.propagated.count - relations.foes.count;
+  const friends = take("web", undefined, Math.max(spare, RELATIONS.web[2])).sort(byName);
   const share = (relation) => Math.min(Math.ceil(RELATIONS[relation][2] / friends.length), 6);
   for (const friend of friends) {
     friend.leaves = ["propagated", "foes"].flatMap((relation) =>
       take(relation, (node) => node.via[0] === friend.user, share(relation)).sort(byName));
   }
-  return [...friends, ...take("direct", (node) => flagged.has(node.user)).sort(byName), ...foes];
+  const outside = relations.web === relations.direct ? [] : take("direct", (node) => flagged.has(node.user));
+  return [...friends, ...outside.sort(byName), ...foes];
 }
 
 const rowsOf = (branches) => branches.reduce((sum, branch) => sum + Math.max(branch.leaves.length, 1), 0);

@@ -82,14 +82,15 @@ export async function show(page) {
     const signal = AbortSignal.any([page.signal, leaving.signal]);
     const own = { ...page, params: here().params, signal, get: (name, values) => get(name, values, signal) };
     const why = named ? `None of these is ${named}'s own. Choose one that mentions the name.` : "Its diagram would stand here.";
-    load(talk, () => (chosen == null ? h("div", { class: "card" }, empty("No conversation to show", why)) : conversation(own, here().params.id ?? chosen)));
+    const none = () => h("div", { class: "card" }, empty("No conversation to show", why));
+    return load(talk, () => (chosen == null ? none() : conversation(own, own.params.id ?? chosen)));
   }
   /** Only the diagram changes, so the list stays as the reader has scrolled it. */
   function choose(number) {
     chosen = number;
     history.pushState(null, "", changed({ id: number, step: null }));
     drawRows();
-    drawTalk();
+    drawTalk().then(() => talk.querySelector(".card")?.scrollIntoView({ block: "nearest" })); // on a phone it lies below
   }
 
   const isAtTheEnd = () => rows.scrollHeight - rows.scrollTop - rows.clientHeight < NEAR_THE_END;

@@ -5,7 +5,7 @@ import { stepper, userField } from "../controls.js";
 import { caption, card, choice, disclosure, empty, field, fill, h, inParts, longTable, note, replayed } from "../dom.js";
 import { heatMap, history } from "../figures/trust.js";
 import { relationName, RELATIONS, web, withWeb } from "../figures/web.js";
-import { capital, count, exactly, fixed, number } from "../format.js";
+import { count, exactly, fixed, number } from "../format.js";
 import { saveButton } from "../save.js";
 
 const NAMED_CHANGES = 4;
@@ -57,9 +57,10 @@ function picture(found, flagged) {
   const cells = ([relation, other, value, via]) =>
     [[h("a", { href: link(other) }, other), flagged.has(other) && " ⚠ suspect"], relationName(relation, found), fixed(value), via.join(" → ")];
   const figure = web(found, flagged, link), people = new Set(rows.map(([, other]) => other)).size;
+  const inTwo = people < Object.values(found.counts).reduce((sum, users) => sum + users);
   return [
     figure,
-    caption(inNumbers(found), figure.drawn < people &&
+    caption(inNumbers(found), inTwo && "Some are both trusted and distrusted. ", figure.drawn < people &&
       `Drawn: ${number(figure.drawn)} of these ${number(people)}, the strongest${flagged.size ? " and some suspects" : ""}.`),
     silenced,
     disclosure("All of them, as a table", longTable(["user", "relation", "strength#", "through"], rows, cells)),
@@ -68,12 +69,12 @@ function picture(found, flagged) {
 
 /** Under each reason, those whom it is about. A click leads to the sub-domain that the reason names. */
 function suspectList({ suspects }) {
-  if (!suspects.length) return empty("Nobody is flagged", "No account looks fake at this moment.");
+  if (!suspects.length) return note("Nobody is flagged: no account looks fake at this moment.");
   const groups = [...Map.groupBy(suspects, (one) => one.reason)].map(([reason, members]) => {
     const names = h("ol");
     const more = inParts(names, members, ({ user, score, domain }) =>
       h("li", null, h("a", { href: changed({ user, domain }), title: reason }, user), h("span", null, fixed(score))));
-    return h("div", { class: "suspects" }, h("p", null, h("b", null, `${count(members.length, "account")}. `), capital(reason)), names, more);
+    return h("div", { class: "suspects" }, h("p", null, h("b", null, `${count(members.length, "account")} · `), reason), names, more);
   });
   return [note(`${number(suspects.length)} flagged. A score is a sign, not a proof.`), groups];
 }
@@ -88,33 +89,41 @@ function controls(page, found, methods) {
   ];
 }
 
+/** With no user or sub-domain named, the server chooses, and every moment keeps to its choice. */
 export async function show(page) {
-  const { params } = page;
+  const { user, domain, method, by, at } = page.params;
   page.latest = { at: null };
-  const moments = await page.get("moments", { user: params.user, at: params.at });
+  const [title, standIn, tools] = [h("h1", null, "Trust"), note(), h("div", { class: "controls" })];
+  async function body() {
+    const [first, methods] = await Promise.all([
+      page.get("replayed/trust", { user, domain, method, by, at }), page.get("replayed/methods"),
+    ]).catch((error) => {
+      fill(tools, h("a", { href: address("trust") }, "Start again"), userField(page, user, (name) => go(link(name))));
+      throw error;
+    });
+    const who = first.relations ? { user: first.user, domain: first.domain, method: first.method } : { user, domain, method, by };
+    if (first.relations) {
+      remember(who);
+      fill(title, `Whom ${who.user} trusts in ${who.domain}`, h("span", null, ` by ${who.method}`));
+      fill(standIn, by && by !== who.method && `The list was made by ${by}, not by ${who.method}.`);
+      fill(tools, controls(page, first, methods));
+    }
+    return overTime(page, who, first, await page.get("moments", { user: who.user, at }));
+  }
+  const heading = h("div", { class: "heading" }, h("div", null, title, standIn), tools);
+  return h("div", { class: "stack" }, heading, replayed(body, h("div", { class: "panel" })));
+}
+
+/** The cards, and the stepping through `moments`. `first` is the answer for the one in the address. */
+function overTime(page, who, first, moments) {
   const last = moments.length - 1, found = [];
-  let who = { user: params.user, domain: params.domain, method: params.method, by: params.by };
-  let present = moments.findIndex(({ seq }) => seq === Number(params.at));
+  let present = moments.findIndex(({ seq }) => seq === Number(page.params.at));
   if (present < 0) present = last;
+  if (present < last || !page.params.at) found[present] = first;
   const seq = (at) => (at === last ? null : moments[at].seq);
   const relations = async (at) => (found[at] ??= await page.get("replayed/trust", { ...who, at: seq(at) }));
-  const [title, standIn, clock, change] = [h("h1", null, "Trust"), note(), h("span"), note()];
-  const tools = h("div", { class: "controls" });
+  const [clock, change] = [h("span"), note()];
   const [drawing, suspects, correlations, growth] = [0, 1, 2, 3].map(() => h("div", { class: "panel replayed" }));
-
-  // With no user or sub-domain named, the server chooses, and every moment keeps to its choice.
-  const settled = (async () => {
-    const first = await relations(present);
-    if (!first.relations) return;
-    who = { user: first.user, domain: first.domain, method: first.method };
-    remember(who);
-    if (!params.user) return page.again(); // the moments depend on the user
-    fill(title, `Whom ${who.user} trusts in ${who.domain}`, h("span", null, ` by ${who.method}`));
-    fill(standIn, params.by && params.by !== who.method && `The list was made by ${params.by}, not by ${who.method}.`);
-    fill(tools, controls(page, first, await page.get("replayed/methods")));
-  })();
-  settled.catch(() => fill(tools,
-    h("a", { href: address("trust") }, "Start again"), userField(page, params.user, (user) => go(link(user)))));
 
   function drawGrowth() {
     fill(change, found[present] && found[present - 1] && changes(found[present], found[present - 1]));
@@ -123,7 +132,7 @@ export async function show(page) {
   function draw(at) {
     present = at;
     fill(clock, exactly(moments[at].time), at === last && " (the end)");
-    const drawn = settled.then(() => relations(at));
+    const drawn = relations(at);
     const flags = drawn.then(() => page.get("replayed/suspects", { at: seq(at) }));
     replayed(async () => picture(await drawn, new Set((await flags.catch(() => ({}))).flagged)), drawing);
     replayed(async () => suspectList(await flags), suspects);
@@ -146,18 +155,16 @@ export async function show(page) {
   const shown = draw(present);
   replayed(async () => {
     await shown;
-    await settled;
     for (const at of moments.keys()) await relations(at); // one at a time, so that a click gets its turn
     return drawGrowth();
   }, growth);
 
   const whose = () => `${who.user} ${who.domain} ${who.method}`;
-  return h("div", { class: "stack" },
-    h("div", { class: "heading" }, h("div", null, title, standIn), tools),
-    h("div", { class: "trust" },
-      h("div", { class: "stack" }, card(clock, [steps.element, saveButton(() => `web of ${whose()} at ${moments[present].seq}`)], change, drawing)),
-      h("div", { class: "stack" },
-        card("Users in each relation", saveButton(() => `trust over time ${whose()}`), growth),
-        card("Domain correlations (eq. 2)", saveButton(() => `domain correlations at ${moments[present].seq}`), correlations),
-        card("Suspects", null, suspects))));
+  return h("div", { class: "trust" },
+    h("div", { class: "stack" },
+      card(clock, [steps.element, saveButton(() => `web of ${whose()} at ${moments[present].seq}`)], change, drawing),
+      card("Suspects", null, suspects)),
+    h("div", { class: "stack" },
+      card("Users in each relation", saveButton(() => `trust over time ${whose()}`), growth),
+      card("Domain correlations (eq. 2)", saveButton(() => `domain correlations at ${moments[present].seq}`), correlations)));
 }
