@@ -23,6 +23,16 @@ from tourtrust.scenarios.runner import run_scenario
 _OPENING = (
     "[aria-busy]:not(.replayed, .replayed *), .trust > :first-child > :first-child [aria-busy]"
 )
+# Playwright's own waits look only twice a second, and load a large script into the page.
+_UNTIL_DRAWN = """(busy) => new Promise((resolve) => {
+    function look() {
+        if (!document.querySelector("main > *") || document.querySelector(busy)) return;
+        requestAnimationFrame(() => setTimeout(resolve));  // after the frame that shows it
+    }
+    const changes = {subtree: true, childList: true, attributes: true};
+    new MutationObserver(look).observe(document, changes);
+    look();
+})"""
 
 
 def busy_city(sim: Simulation) -> None:
@@ -66,7 +76,7 @@ def measure(address: str) -> None:
             page, began, seconds = browser.new_page(), time.perf_counter(), []
             page.goto(f"{address}#/{view}")
             for busy in (_OPENING, "[aria-busy]"):
-                page.wait_for_selector(f"body:has(main > *):not(:has({busy}))", timeout=300_000)
+                page.evaluate(_UNTIL_DRAWN, busy)
                 seconds.append(time.perf_counter() - began)
             errors = page.locator(".error").all_inner_texts()
             print(f"{name:40} opened {seconds[0]:5.2f} s, complete {seconds[1]:5.2f} s", *errors)
