@@ -87,6 +87,8 @@ def _by_score(answer: Answer, above: Pick, below: Pick, parts: list[Any]) -> str
     most = max(gains, key=gains.__getitem__)
     if most == "prediction":
         return f"{rule} It gains most by its prediction."
+    if most == "beyond the scale":
+        return f"{rule} Its prediction is higher before it is cut off at the end of the scale."
     though = ", though its prediction is lower" if gains["prediction"] < 0 else ""
     return f"{rule} It gains most on “{most}”{though}."
 

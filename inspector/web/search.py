@@ -40,7 +40,9 @@ def matching(log: Log, text: str) -> Condition:
     if plain:  # all together, as the log is much quicker that way
         where &= log.where(text=" ".join(plain))
     if re.fullmatch(r" *[A-Za-z][A-Za-z ]*\?? *", text):  # an arrow's label: "who is barred?"
-        where |= outcomes.of_kind_spelled(re.sub(r"[ ?]", "", text))
+        labelled = outcomes.of_kind_spelled(re.sub(r"[ ?]", "", text))
+        if any(log.rows(labelled, first=1)):  # or else it would only slow the search down
+            where |= labelled
     return where
 
 

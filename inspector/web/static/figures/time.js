@@ -142,6 +142,6 @@ export function series(data, { title, lines, averaged }, open) {
   return chart(`${title} over time`, 220, (colours, width) => ({
     ...withMarks(lineChart(colours, Object.entries(lines), {}, width), colours, drawnMarks(data), data.span, width),
     xAxis: timeAxis(colours, data, width),
-    yAxis: axis(colours, { scale: true, splitNumber: 3, minInterval: whole && !averaged ? 1 : 0 }),
+    yAxis: axis(colours, { scale: true, max: title === "Coverage" ? 1 : null, splitNumber: 3, minInterval: whole && !averaged ? 1 : 0 }),
   }), (x) => open(nearest(Object.values(lines).flat(), x)[2]));
 }

@@ -61,7 +61,7 @@ function picture(found, flagged) {
   return [
     figure,
     caption(inNumbers(found), inTwo && "Some are both trusted and distrusted. ", figure.drawn < people &&
-      `Drawn: ${number(figure.drawn)} of these ${number(people)}, the strongest${flagged.size ? " and some suspects" : ""}.`),
+      `Drawn: ${number(figure.drawn)} of these ${number(people)}, the strongest${rows.some(([, other]) => flagged.has(other)) ? " and some suspects" : ""}.`),
     silenced,
     disclosure("All of them, as a table", longTable(["user", "relation", "strength#", "through"], rows, cells)),
   ];
