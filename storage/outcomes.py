@@ -47,7 +47,7 @@ def _in_conversations(having: Condition, among: Condition | None = None) -> Cond
 
 def with_outcome(outcome: str) -> Condition:
     """The messages of the conversations that ended so."""
-    return _in_conversations(outcome == OUTCOME, among=TROUBLE)
+    return _in_conversations(OUTCOME.is_(outcome), among=TROUBLE)
 
 
 def with_length(length: int) -> Condition:

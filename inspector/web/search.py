@@ -13,7 +13,7 @@ from ...storage.log import Condition, Log
 from .people import folded
 
 # The page's dates are English, whatever the server's locale.
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
 _DATE = rf"(?:(\d\d?) )?({'|'.join(_MONTHS)})t?,?"
 _CLOCK = r"([01]?\d|2[0-3]):([0-5]\d)"
 _LENGTH = r"(\d{1,9}) messages?"

@@ -18,7 +18,7 @@ function weights(shown) {
     table(["user", ...Object.values(HEADINGS)], shown.rows.map((row) =>
       [h("span", { title: row[0] }, short(row[0])), ...Object.keys(HEADINGS).map((column) => cell(row, column))])),
     note(`${count(shown.kept, "neighbour")} in all${part(kept, shown.kept)}`,
-      shown.removed > 0 && `; ✕ distrust removed ${number(shown.removed)}${part(removed, shown.removed)}`, "."),
+      shown.removed > 0 && `; ✕\u00a0distrust removed ${number(shown.removed)}${part(removed, shown.removed)}`, "."),
   ];
 }
 
