@@ -23,7 +23,7 @@ from ...common.access import LOOPBACK, Guard, Token, listen
 from ...common.errors import InputError
 from ...storage.log import Log
 from ...storage.repository import Repository
-from . import conversations, lists, overview
+from . import city, conversations, lists, overview
 from .asking import ask
 from .worker import Worker
 
@@ -49,6 +49,7 @@ RECORDED: dict[str, Callable[..., Any]] = {
     "lists": lists.recent,
     "list": lists.recommendation,
     "explanation": lists.explanation,
+    **city.QUESTIONS,
 }
 """The questions that the record answers alone. The others need agents: see `replayed.py`."""
 

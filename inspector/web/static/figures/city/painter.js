@@ -1,0 +1,301 @@
+// Draw one frame of the city on a canvas, and find what lies under a pixel.
+
+import { count, cut, number } from "../../format.js";
+import { Glow } from "./glow.js";
+import { Ground, magnification, roundDistance } from "./ground.js";
+import { GOLDEN_ANGLE } from "./layout.js";
+import { LATELY } from "./scene.js";
+import { upTo } from "./story.js";
+import { SIGNS, disc, drawSign, palette, signOf, triangle } from "./symbols.js";
+
+/** How long a move and a sign take on the screen, whatever the speed. */
+const MOVE_SECONDS = 0.7, SIGN_SECONDS = 1.2;
+/** While playing, the places' sizes are brought up to date so often. */
+const GROUND_SECONDS = 2;
+/** Beyond so many people, each is a plain speck, which is far quicker to draw. */
+const MANY = 1200;
+/** Of each of these, only so many are drawn. More would hide the map, and the counts have them all. */
+const MOST_SIGNS = 120, MOST_TRAILS = 300, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30;
+const REACH_PIXELS = 12, TRAY_STEP = 22;
+
+const eased = (share) => 1 - (1 - share) ** 3;
+
+export class Painter {
+  #pen;
+  #world;
+  #colours;
+  #ground;
+  #glow;
+  #larger = 1;
+  #tray = new Map();
+  #labels = [];
+
+  /** `world` has the `camera`, `story`, `scene` and `layout`, what is `chosen`, and whether it is `simulated`. */
+  constructor(canvas, world) {
+    this.#pen = canvas.getContext("2d", { alpha: false });
+    this.#world = world;
+    this.takeColours();
+  }
+
+  takeColours() {
+    this.#colours = palette();
+    this.#ground = new Ground(this.#colours);
+    this.#glow = new Glow(this.#colours.glow);
+  }
+
+  /** `speed` is the run's milliseconds to a second. A still frame shows nobody on their way. */
+  paint(speed, moving) {
+    const pen = this.#pen, { camera, scene } = this.#world, ratio = pen.canvas.width / camera.width;
+    pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+    pen.lineCap = pen.lineJoin = "round";
+    this.#ground.draw(pen, this.#world, moving ? Math.floor(scene.time / (speed * GROUND_SECONDS)) : `${scene.time} ${scene.played}`);
+    this.#larger = magnification(this.#ground.inView);
+    if (scene.crowded.length) this.#glow.draw(pen, camera, scene.crowded, (place) => place.crowd, 7 * this.#larger ** 0.7);
+    this.#move(speed * MOVE_SECONDS, moving);
+    this.#threads();
+    this.#people();
+    this.#drawTray();
+    this.#signs(speed * SIGN_SECONDS);
+    this.#drawChosen();
+    this.#names(moving);
+    this.#margins();
+  }
+
+  /** The person or place nearest to a pixel, if one is within reach. */
+  at([left, top]) {
+    const { camera, scene, story } = this.#world;
+    const label = this.#labels.find(({ box }) => left >= box[0] && left <= box[0] + box[2] && top >= box[1] && top <= box[1] + box[3]);
+    if (label) return label.place;
+    let found = null, least = REACH_PIXELS;
+    function consider(thing, across, down) {
+      const distance = Math.hypot(across - left, down - top);
+      if (distance < least) [found, least] = [thing, distance];
+    }
+    for (const person of [...this.#tray.keys(), ...scene.placed]) consider(person, person.left, person.top);
+    for (const place of story.places) if (place.opens <= scene.time) consider(place, camera.left(place.x), camera.top(place.y));
+    return found;
+  }
+
+  /** The pixel of a person at a spot. Those at a place stand around it, each in their own direction. */
+  #pixel(person, spot) {
+    const { camera } = this.#world, turn = person.number * GOLDEN_ANGLE;
+    const outwards = Math.sqrt(spot.standing * ((person.number * Math.SQRT2) % 1));
+    const away = spot.item == null ? 0 : (3 + 1.5 * outwards) * this.#larger;
+    return [camera.left(spot.x) + away * Math.cos(turn), camera.top(spot.y) + away * Math.sin(turn)];
+  }
+
+  /** Give everyone their pixel, and draw a trail behind those who have just moved. */
+  #move(lasts, moving) {
+    const pen = this.#pen, { scene, camera } = this.#world, trails = [];
+    for (const person of scene.placed) {
+      const end = this.#pixel(person, person.spot), share = (scene.time - person.since) / lasts;
+      person.left = end[0];
+      person.top = end[1];
+      if (share >= 1 || !person.from || person.hasty) continue;
+      const start = this.#pixel(person, person.from), right = end[0] - start[0], down = end[1] - start[1];
+      // A bowed line, which nobody takes for a route.
+      const along = (part) => [start[0] + part * right + part * (1 - part) * down * 0.5, start[1] + part * down - part * (1 - part) * right * 0.5];
+      const head = moving ? eased(share) : 1;
+      [person.left, person.top] = along(head);
+      if (camera.sees(person.left, person.top)) trails.push({ along, head, tail: share ** 1.5, number: person.number });
+    }
+    const every = 2 ** Math.ceil(Math.log2(Math.max(1, trails.length / MOST_TRAILS)));
+    pen.strokeStyle = this.#colours.ink;
+    pen.lineWidth = 1;
+    for (const { along, head, tail, number } of trails) {
+      if (number % every) continue;
+      pen.globalAlpha = (scene.placed.size > MANY ? 0.25 : 0.45) * (1 - tail);
+      pen.beginPath();
+      for (let part = 0; part <= 8; part++) pen.lineTo(...along(tail + ((head - tail) * part) / 8));
+      pen.stroke();
+    }
+    pen.globalAlpha = 1;
+  }
+
+  /** From the hasty to the places that they rated. Those of an attack meet at its target. */
+  #threads() {
+    const pen = this.#pen, { scene, camera } = this.#world;
+    const visits = scene.recent.filter(({ kind, person }) => kind === "visit" && person.hasty && person.spot);
+    pen.strokeStyle = this.#colours.red;
+    pen.lineWidth = 1;
+    for (const { person, place, time } of visits.slice(-MOST_THREADS)) {
+      pen.globalAlpha = 0.75 - (0.65 * (scene.time - time)) / LATELY;
+      pen.beginPath();
+      pen.moveTo(person.left, person.top);
+      pen.lineTo(camera.left(place.x), camera.top(place.y));
+      pen.stroke();
+    }
+    pen.globalAlpha = 1;
+  }
+
+  #people() {
+    const pen = this.#pen, { scene, camera } = this.#world;
+    const seen = [...scene.placed].filter((person) => camera.sees(person.left, person.top, 4));
+    const few = seen.length <= MANY, radius = Math.max(1.5, Math.min(3.6, 6.5 / seen.length ** 0.2));
+    for (const person of seen) {
+      if (few) {
+        this.#person(person, radius);
+      } else {
+        pen.fillStyle = person.hasty ? this.#colours.red : this.#colours.ink;
+        pen.fillRect(person.left - 0.7, person.top - 0.7, person.hasty ? 3 : 1.4, person.hasty ? 3 : 1.4);
+      }
+    }
+  }
+
+  #person({ hasty, left, top }, radius) {
+    const pen = this.#pen, { red, ink, ground } = this.#colours;
+    pen.beginPath();
+    (hasty ? triangle : disc)(pen, left, top, radius);
+    pen.strokeStyle = ground;
+    pen.lineWidth = radius / 2;
+    pen.stroke();
+    pen.fillStyle = hasty ? red : ink;
+    pen.fill();
+  }
+
+  /** Those who have lately done something, but whom the record puts nowhere, stand beside the map. */
+  #drawTray() {
+    const pen = this.#pen, { scene, camera } = this.#world, { card, line, muted, font } = this.#colours;
+    const active = new Set();
+    for (let at = scene.recent.length - 1; at >= 0 && active.size < MOST_IN_TRAY; at--) {
+      const { kind, person } = scene.recent[at];
+      if (person?.here && !person.spot && kind !== "named") active.add(person);
+    }
+    // Each keeps their seat for as long as they are in the tray.
+    this.#tray = new Map([...this.#tray].filter(([person]) => active.has(person)));
+    for (const person of active) {
+      const taken = new Set(this.#tray.values());
+      if (!this.#tray.has(person)) this.#tray.set(person, [...Array(MOST_IN_TRAY).keys()].find((seat) => !taken.has(seat)));
+    }
+    const unplaced = scene.present - scene.placed.size;
+    if (!unplaced) return;
+    const words = `${number(unplaced)} with no known position`;
+    Object.assign(pen, { font: `11px ${font}`, textAlign: "left", fillStyle: card, strokeStyle: line, lineWidth: 1 });
+    const width = Math.max(pen.measureText(words).width, active.size && MOST_IN_TRAY * TRAY_STEP) + 16, height = active.size ? 52 : 24;
+    const left = camera.width - width - 10, top = camera.height - height - 10;
+    pen.beginPath();
+    pen.roundRect(left, top, width, height, 6);
+    pen.fill();
+    pen.stroke();
+    pen.fillStyle = muted;
+    pen.fillText(words, left + 8, top + height - 8);
+    for (const [person, seat] of this.#tray) {
+      Object.assign(person, { left: left + 8 + (seat + 0.5) * TRAY_STEP, top: top + 17 });
+      this.#person(person, 3);
+    }
+  }
+
+  #signs(lasts) {
+    const pen = this.#pen, { scene, story, camera, layout } = this.#world;
+    const latest = (things) => {
+      const end = upTo(things, scene.time);
+      return things.slice(Math.max(upTo(things, scene.time - lasts), end - 10 * MOST_SIGNS), end);
+    };
+    const happened = latest(story.happenings).filter(({ kind }) => kind in SIGNS).slice(-MOST_SIGNS);
+    const troubles = latest(story.troubles).slice(-MOST_SIGNS).map((trouble) => ({ ...trouble, kind: signOf(trouble) }));
+    // Crosses come last, so that nothing covers them.
+    troubles.sort((a, b) => b.answered - a.answered);
+    const smaller = scene.placed.size > MANY ? 0.6 : 1;
+    for (const { kind, person, position, time } of [...happened, ...troubles]) {
+      let pixel = null;
+      if (position && layout.geographic) pixel = [camera.left(position.x), camera.top(position.y)];
+      else if (person.spot || this.#tray.has(person)) pixel = [person.left, person.top];
+      else if (kind === "leave" && person.from) pixel = this.#pixel(person, person.from);
+      if (!pixel) continue;
+      const share = (scene.time - time) / lasts, sign = SIGNS[kind];
+      pen.globalAlpha = 1 - share ** 2;
+      drawSign(pen, this.#colours, sign, ...pixel, smaller * sign.size * (0.6 + 0.5 * eased(share)), 1.8 * smaller);
+    }
+    pen.globalAlpha = 1;
+  }
+
+  /** A ring around the chosen person or place, and a line through a person's latest stops. */
+  #drawChosen() {
+    const pen = this.#pen, { chosen, scene, story, camera } = this.#world;
+    if (!chosen) return;
+    const isPlace = chosen.item != null, stops = [];
+    for (let at = scene.played - 1; !isPlace && at >= 0 && stops.length < MOST_STOPS; at--) {
+      const { kind, person, place } = story.happenings[at];
+      if (person === chosen && kind === "visit") stops.push([camera.left(place.x), camera.top(place.y)]);
+    }
+    Object.assign(pen, { strokeStyle: this.#colours.ink, lineWidth: 1.2 });
+    pen.beginPath();
+    for (const stop of stops) pen.lineTo(...stop);
+    pen.setLineDash([2, 4]);
+    pen.stroke();
+    pen.setLineDash([]);
+    pen.beginPath();
+    for (const stop of stops) disc(pen, ...stop, 4);
+    pen.stroke();
+    const ring = { shape: disc, colour: "ink" };
+    if (isPlace) drawSign(pen, this.#colours, ring, camera.left(chosen.x), camera.top(chosen.y), 12, 2);
+    else if (chosen.spot || this.#tray.has(chosen)) drawSign(pen, this.#colours, ring, chosen.left, chosen.top, 9, 2);
+  }
+
+  /** Name the busiest places in view. While playing, a name stays until another is clearly busier. */
+  #names(moving) {
+    const pen = this.#pen, { scene, camera } = this.#world, { card, line, ink, font } = this.#colours;
+    const named = new Set(moving ? this.#labels.map(({ place }) => place) : []);
+    const favour = (place) => camera.sees(camera.left(place.x), camera.top(place.y)) * (named.has(place) ? 2.1 : 1);
+    Object.assign(pen, { font: `600 11px ${font}`, textAlign: "left", lineWidth: 1 });
+    this.#labels = [];
+    for (const place of scene.busiest(camera.width < 500 ? 2 : 4, favour)) {
+      if (moving && place.crowd < 2) continue; // such names would only flicker
+      const words = `${cut(place.name, 26)} · ${place.crowd ? number(place.crowd) : count(place.total, "visit")}`;
+      const left = camera.left(place.x), top = camera.top(place.y), width = pen.measureText(words).width + 12;
+      const away = 16 + 2 * Math.sqrt(place.standing) * this.#larger, height = 18;
+      const boxes = [[1, -1], [1, 1], [-1, -1], [-1, 1]].map(([right, down]) =>
+        [left + right * away - (right < 0 ? width : 0), top + down * away - height / 2, width, height, right]);
+      const box = boxes.find((one) => this.#isFree(one));
+      if (!box) continue;
+      this.#labels.push({ place, box });
+      pen.beginPath();
+      pen.moveTo(left, top);
+      pen.lineTo(box[0] + (box[4] < 0 ? width : 0), box[1] + height / 2);
+      pen.strokeStyle = ink;
+      pen.stroke();
+      pen.beginPath();
+      pen.roundRect(box[0], box[1], width, height, 5);
+      Object.assign(pen, { fillStyle: card, strokeStyle: line, globalAlpha: 0.9 });
+      pen.fill();
+      pen.stroke();
+      Object.assign(pen, { fillStyle: ink, globalAlpha: 1 });
+      pen.fillText(words, box[0] + 6, box[1] + 13);
+    }
+  }
+
+  #isFree([left, top, width, height]) {
+    const { camera } = this.#world;
+    const covers = ({ box }) => left < box[0] + box[2] && box[0] < left + width && top < box[1] + box[3] && box[1] < top + height;
+    return camera.sees(left, top) && camera.sees(left + width, top + height) && !this.#labels.some(covers);
+  }
+
+  /** The scale bar, and what no copy of the picture may lack. */
+  #margins() {
+    const pen = this.#pen, { camera, layout, scene, simulated } = this.#world, { ink, ground, red, font } = this.#colours;
+    const write = (words, top) => {
+      Object.assign(pen, { font: `600 11px ${font}`, textAlign: "left", fillStyle: ink, strokeStyle: ground, lineWidth: 3 });
+      pen.strokeText(words, 12, top);
+      pen.fillText(words, 12, top);
+    };
+    if (simulated) write("Simulated data", camera.height - 38);
+    const { inset } = layout;
+    const amidInset = inset && Math.abs(camera.x - inset.x) < inset.width / 2 && Math.abs(camera.y - inset.y) < inset.height / 2;
+    if (layout.geographic && !amidInset) {
+      const { km, pixels } = roundDistance(camera), bottom = camera.height - 12;
+      write(`${km < 1 ? `${number(km * 1000)} m` : `${number(km)} km`} · N ↑`, bottom - 8);
+      pen.beginPath();
+      for (const [right, up] of [[0, 4], [0, 0], [pixels, 0], [pixels, 4]]) pen.lineTo(12 + right, bottom - up);
+      Object.assign(pen, { strokeStyle: ink, lineWidth: 1.2 });
+      pen.stroke();
+    } else if (inset) {
+      write("Not geography", camera.height - 20);
+    }
+    if (scene.outages.length) {
+      Object.assign(pen, { strokeStyle: red, lineWidth: 6 });
+      pen.beginPath();
+      pen.roundRect(0, 0, camera.width, camera.height, 8);
+      pen.stroke();
+    }
+  }
+}
