@@ -1,6 +1,6 @@
 """What people did in a run, and where: the rows that the inspector's map plays."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import orjson
@@ -43,14 +43,12 @@ def _rows(repository: Repository, query: Any) -> list[Any]:
 
 def events_between(
     repository: Repository, kinds: Collection[str], after: int, upto: int
-) -> list[Stored]:
+) -> Iterator[Stored]:
     """The events of some kinds whose ids lie above `after`, and no higher than `upto`."""
     query = select(_e.id, _e.after, _e.time, _e.kind, _e.data).order_by(_e.id)
     rows = _rows(repository, query.where(_e.id > after, _e.id <= upto, _e.kind.in_(kinds)))
-    return [
-        Stored(number, messages, time, kind, orjson.loads(data))
-        for number, messages, time, kind, data in rows
-    ]
+    for number, messages, time, kind, data in rows:
+        yield Stored(number, messages, time, kind, orjson.loads(data))
 
 
 def time_of_event(repository: Repository, number: int) -> int | None:

@@ -44,6 +44,7 @@ def outline(log: Log, after: int = 0) -> dict[str, Any]:
         "users": record.user_count(),
         "pruned": bool(pruned.get("event")),
         "erased": bool(log.erasure),
+        "real_clock": record.fact("settings").get("clock") == "real",
         "logged": began.get("log", True),
         "catalogue": happenings.catalogue_after(record, after),
         "marks": [_mark(event) for event in marked],

@@ -16,7 +16,7 @@ const DOINGS = {
 export function describe(thing, { scene }) {
   if (thing.item != null) {
     if (thing.opens > scene.time) return `${thing.domain} · not in the record yet`;
-    const facts = [thing.domain, `${number(thing.crowd)} here in the last 3 hours`, `${number(thing.total)} ratings and visits so far`];
+    const facts = [`${thing.domain} ${thing.item}`, `${number(thing.crowd)} here in the last 3 hours`, `${number(thing.total)} ratings and visits so far`];
     return [...facts, ...(thing.position ? [] : ["no position"])].join(" · ");
   }
   if (!thing.here) return "Not present at this moment.";
@@ -33,7 +33,7 @@ function conversations(page, whose, until) {
     const { rows, earlier } = await page.get("city-conversations", { ...whose, ...bound });
     const span = bound.until == null ? "" : ` up to ${when(bound.until)}`;
     return [
-      note(rows.length ? `Conversations${span}, the latest first:` : `No conversations${span}. Imported data has none.`),
+      note(rows.length ? `Conversations${span}, the latest first:` : `The log has no conversations${span}.`),
       h("div", { class: "rows" }, rows.map((row) =>
         h("a", { href: address("conversations", { id: row.conversation, user: whose.user }) },
           h("span", { class: "topic" }, row.topic),
@@ -44,7 +44,7 @@ function conversations(page, whose, until) {
         Object.keys(bound).length > 0 && turn("latest", "From the end of the run", {})),
     ];
   });
-  show(until == null ? {} : { until });
+  show({ until });
   return element;
 }
 
@@ -81,8 +81,8 @@ export function side(page, world, choose) {
       const whose = chosen.item == null ? { user: chosen.name } : { domain: chosen.domain, item: chosen.item };
       const close = h("button", { class: "quiet", "aria-label": "Close", title: "Close (Escape)", onclick: () => choose(null) }, "✕");
       facts = h("p", { class: "facts" });
-      fill(element, card(chosen.item == null || chosen.name === chosen.item ? chosen.name : `${chosen.name} (${chosen.item})`, close,
-        facts, conversations(page, whose, scene.time < story.end ? scene.time : null)));
+      fill(element, card(chosen.name, close,
+        facts, conversations(page, whose, scene.time)));
     }
     facts.textContent = story.covers(scene.time) ? describe(chosen, world) : "…";
   }

@@ -19,11 +19,11 @@ import { describe, side } from "./city-side.js";
 const WORDS_MS = 200, ADDRESS_MS = 500;
 const MOST_TOWNS = 4, SHARPEST = 2;
 
-/** The moment in the address. Without one, the middle of a finished scenario, and else the end. */
+/** The moment in the address. Without one, the end of a run that may go on, and else the middle. */
 function firstMoment({ params, run }, story) {
   if (params.at === "end") return Infinity;
   if (params.at && Number.isFinite(Number(params.at))) return Number(params.at);
-  return run.name && !run.unfinished ? story.about.middle ?? Infinity : Infinity;
+  return run.unfinished || story.about.real_clock ? Infinity : story.about.middle ?? Infinity;
 }
 
 function symbol({ draw, width }) {
@@ -50,6 +50,7 @@ class CityView {
   #lastWords = -Infinity;
   #addressTimer = 0;
   #addressIsOld = false;
+  #isUntouched = true;
   #reading = Promise.resolve();
   #placesLaidOut = "";
   #explained = "";
@@ -108,7 +109,8 @@ class CityView {
       0: () => this.#show("home"), Escape: () => this.#choose(null),
     };
     addEventListener("keydown", (event) => {
-      if (event.target.matches("select") || event.altKey || event.ctrlKey || event.metaKey || !keys[event.key]) return;
+      const typing = event.target.matches("select, textarea, input:not([type=range])");
+      if (typing || event.altKey || event.ctrlKey || event.metaKey || !keys[event.key]) return;
       event.preventDefault();
       keys[event.key]();
     }, { signal });
@@ -146,6 +148,8 @@ class CityView {
     const read = async () => {
       if (grown) {
         if (!(await story.look())) return this.#page.again();
+        // A program that is no scenario does not say whether it has finished, so this is the first sign.
+        if (!this.#page.params.at && this.#isUntouched) this.#player.following = true;
         this.#player.hearNews();
         this.#takeIn();
       }
@@ -176,7 +180,7 @@ class CityView {
     if (this.#area) camera.fit(world.layout[this.#area] ?? world.layout.areas.find(({ name }) => name === this.#area) ?? world.layout.home);
     const { user, domain, item } = this.#wanted;
     world.chosen ??= story.people.get(user) ?? story.domains.get(domain)?.get(item) ?? null;
-    fill(this.#parts.caveats, note("Present is at this moment, and the other counts cover the 3 hours before it."), caveats(world).map((text) => note(text)));
+    fill(this.#parts.caveats, caveats(world).map((text) => note(text)));
     this.#timeline.redraw();
     this.#redraw();
   }
@@ -230,6 +234,7 @@ class CityView {
     this.#lastWords = -Infinity;
     this.#redraw();
     this.#addressIsOld = true;
+    this.#isUntouched = false;
     if (!this.#addressTimer) this.#keepAddress();
   }
 

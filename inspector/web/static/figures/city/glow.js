@@ -53,18 +53,23 @@ export class Glow {
       this.#image = new ImageData(columns, rows);
       [this.#cells, this.#spare] = [0, 1].map(() => new Float32Array(columns * rows));
     }
-    const cells = this.#cells.fill(0);
+    const cells = this.#cells.fill(0), lit = { left: columns, right: 0, top: rows, bottom: 0 };
     for (const place of places) {
       const left = camera.left(place.x), top = camera.top(place.y);
       if (!camera.sees(left, top, reach * CELL)) continue;
       // Shared among the four nearest cells, so that the light lies exactly on the place.
       const column = left / CELL + edge - 0.5, row = top / CELL + edge - 0.5, weight = weigh(place);
       const right = column % 1, down = row % 1, cell = Math.floor(row) * columns + Math.floor(column);
+      lit.left = Math.min(lit.left, column);
+      lit.right = Math.max(lit.right, column);
+      lit.top = Math.min(lit.top, row);
+      lit.bottom = Math.max(lit.bottom, row);
       cells[cell] += weight * (1 - right) * (1 - down);
       cells[cell + 1] += weight * right * (1 - down);
       cells[cell + columns] += weight * (1 - right) * down;
       cells[cell + columns + 1] += weight * right * down;
     }
+    if (lit.left > lit.right) return;
     const bell = Float32Array.from({ length: 2 * reach + 1 }, (_, at) => Math.exp(-((((at - reach) * CELL) / sigma) ** 2) / 2));
     blur(cells, this.#spare, bell, 1);
     blur(this.#spare, cells, bell, columns);
@@ -73,6 +78,9 @@ export class Glow {
       pixels[cell] = cells[cell] ? this.#ramp[Math.round(level(cells[cell]) * (LEVELS - 1))] : 0;
     }
     this.#canvas.getContext("2d").putImageData(this.#image, 0, 0);
-    pen.drawImage(this.#canvas, -edge * CELL, -edge * CELL, columns * CELL, rows * CELL);
+    // Enlarging is the slowest part, so what is dark is left out.
+    const [left, top] = [lit.left, lit.top].map((first) => Math.floor(first) - reach);
+    const [width, height] = [lit.right - left, lit.bottom - top].map((last) => Math.ceil(last) + reach + 1);
+    pen.drawImage(this.#canvas, left, top, width, height, (left - edge) * CELL, (top - edge) * CELL, width * CELL, height * CELL);
   }
 }

@@ -8,6 +8,8 @@ import { domainColours } from "./symbols.js";
 const BAR_PIXELS = 110;
 /** In the map's own layout, a dot takes no more than this share of the way to the next. */
 const PACKED = 0.75;
+/** The most that a place measures from its middle to its edge, in pixels, before it is magnified. */
+const LARGEST = 2.4;
 
 /** A round distance for the scale bar and the grid, and its length in pixels. */
 export function roundDistance(camera) {
@@ -25,6 +27,7 @@ export class Ground {
   #canvas = new OffscreenCanvas(1, 1);
   #colours;
   #built;
+  #down;
   #drawn = [];
   /** How many places are in view. */
   inView = 0;
@@ -32,6 +35,7 @@ export class Ground {
   constructor(colours) {
     this.#colours = colours;
     this.#built = new Glow(colours.built);
+    this.#down = new Glow(colours.down);
   }
 
   /** It is drawn anew if the view, the outages or `version` have changed. */
@@ -88,12 +92,15 @@ export class Ground {
     const larger = magnification(seen.length), tones = domainColours(this.#colours, story);
     const packed = Math.max(0.5, PACKED * (layout.inset?.spacing ?? 0) * camera.scale);
     this.inView = seen.length;
-    if (layout.geographic) this.#built.draw(pen, camera, seen.filter((place) => place.position), () => larger, 9 * larger);
+    const hazes = Map.groupBy(seen.filter((place) => place.position), (place) => (scene.isDown(place.domain) ? this.#down : this.#built));
+    for (const haze of [this.#built, this.#down]) {
+      if (hazes.has(haze)) haze.draw(pen, camera, hazes.get(haze), () => larger, 9 * larger);
+    }
     for (const [domain, places] of Map.groupBy(seen, (place) => place.domain)) {
       pen.fillStyle = scene.isDown(domain) ? this.#colours.red : tones.get(domain);
       for (const place of places) {
         const left = camera.left(place.x), top = camera.top(place.y), fame = Math.log2(1 + place.total);
-        const radius = Math.min((0.65 + 0.17 * fame) * larger, place.position ? Infinity : packed);
+        const radius = Math.min((0.6 + 0.25 * place.total ** 0.4) * larger, LARGEST * larger, place.position ? Infinity : packed);
         pen.globalAlpha = Math.min(0.95, 0.3 + 0.1 * larger + 0.1 * fame);
         if (radius < 1.5) {
           pen.fillRect(left - radius, top - radius, 2 * radius, 2 * radius);

@@ -4,7 +4,7 @@ const EARTH_KM = 6371.0088, RADIANS = Math.PI / 180, POLE = 85;
 /** Places belong to one town if they lie in touching squares of this size. */
 const TOWN_KM = 20;
 const LEAST_TOWN_KM = 1;
-export const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /** Mercator's projection, with y growing southwards. A unit is a kilometre at the equator. */
 export function project(north, east) {
@@ -13,6 +13,12 @@ export function project(north, east) {
 }
 
 export const kmPerUnit = (y) => 1 / Math.cosh(y / EARTH_KM);
+
+/** A point in the unit disc, by a person's number. Any set of people is spread evenly over it. */
+export function stance(number) {
+  const radius = Math.sqrt(((number + 1) * Math.SQRT2) % 1), turn = number * GOLDEN_ANGLE;
+  return { right: Math.cos(turn), down: Math.sin(turn), radius };
+}
 
 function around(points, least = 0) {
   let left = Infinity, right = -Infinity, top = Infinity, bottom = -Infinity;

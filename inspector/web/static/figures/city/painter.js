@@ -1,9 +1,8 @@
 // Draw one frame of the city on a canvas, and find what lies under a pixel.
 
-import { count, cut, number } from "../../format.js";
+import { cut, number } from "../../format.js";
 import { Glow } from "./glow.js";
 import { Ground, magnification, roundDistance } from "./ground.js";
-import { GOLDEN_ANGLE } from "./layout.js";
 import { LATELY } from "./scene.js";
 import { upTo } from "./story.js";
 import { SIGNS, disc, drawSign, palette, signOf, triangle } from "./symbols.js";
@@ -15,7 +14,7 @@ const GROUND_SECONDS = 2;
 /** Beyond so many people, each is a plain speck, which is far quicker to draw. */
 const MANY = 1200;
 /** Of each of these, only so many are drawn. More would hide the map, and the counts have them all. */
-const MOST_SIGNS = 120, MOST_TRAILS = 300, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30;
+const MOST_SIGNS = 80, MOST_TRAILS = 200, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30;
 const REACH_PIXELS = 12, TRAY_STEP = 22;
 
 const eased = (share) => 1 - (1 - share) ** 3;
@@ -67,21 +66,20 @@ export class Painter {
     const label = this.#labels.find(({ box }) => left >= box[0] && left <= box[0] + box[2] && top >= box[1] && top <= box[1] + box[3]);
     if (label) return label.place;
     let found = null, least = REACH_PIXELS;
-    function consider(thing, across, down) {
-      const distance = Math.hypot(across - left, down - top);
+    function consider(thing, across, down, radius = 0) {
+      const distance = Math.hypot(across - left, down - top) - radius;
       if (distance < least) [found, least] = [thing, distance];
     }
-    for (const person of [...this.#tray.keys(), ...scene.placed]) consider(person, person.left, person.top);
+    for (const person of [...this.#tray.keys(), ...scene.placed]) consider(person, person.left, person.top, 2);
     for (const place of story.places) if (place.opens <= scene.time) consider(place, camera.left(place.x), camera.top(place.y));
     return found;
   }
 
   /** The pixel of a person at a spot. Those at a place stand around it, each in their own direction. */
   #pixel(person, spot) {
-    const { camera } = this.#world, turn = person.number * GOLDEN_ANGLE;
-    const outwards = Math.sqrt(spot.standing * ((person.number * Math.SQRT2) % 1));
-    const away = spot.item == null ? 0 : (3 + 1.5 * outwards) * this.#larger;
-    return [camera.left(spot.x) + away * Math.cos(turn), camera.top(spot.y) + away * Math.sin(turn)];
+    const { camera } = this.#world, { right, down, radius } = person.stance;
+    const away = spot.item == null ? 0 : (3 + 1.5 * radius * Math.sqrt(spot.standing)) * this.#larger;
+    return [camera.left(spot.x) + away * right, camera.top(spot.y) + away * down];
   }
 
   /** Give everyone their pixel, and draw a trail behind those who have just moved. */
@@ -131,15 +129,20 @@ export class Painter {
   #people() {
     const pen = this.#pen, { scene, camera } = this.#world;
     const seen = [...scene.placed].filter((person) => camera.sees(person.left, person.top, 4));
-    const few = seen.length <= MANY, radius = Math.max(1.5, Math.min(3.6, 6.5 / seen.length ** 0.2));
-    for (const person of seen) {
-      if (few) {
-        this.#person(person, radius);
-      } else {
-        pen.fillStyle = person.hasty ? this.#colours.red : this.#colours.ink;
-        pen.fillRect(person.left - 0.7, person.top - 0.7, person.hasty ? 3 : 1.4, person.hasty ? 3 : 1.4);
-      }
-    }
+    const radius = Math.max(1.5, Math.min(3.6, 6.5 / seen.length ** 0.2));
+    const [hasty, others] = [true, false].map((wanted) => seen.filter((person) => person.hasty === wanted));
+    if (others.length > MANY) this.#specks(others, this.#colours.ink);
+    else for (const person of others) this.#person(person, radius);
+    if (hasty.length > MANY) this.#specks(hasty, this.#colours.red);
+    else for (const person of hasty) this.#person(person, Math.max(radius, 2.6));
+  }
+
+  /** They are faint, so that the glow shows through a throng. */
+  #specks(people, colour) {
+    const pen = this.#pen;
+    Object.assign(pen, { fillStyle: colour, globalAlpha: 0.6 });
+    for (const { left, top } of people) pen.fillRect(Math.floor(left), Math.floor(top), 1, 1);
+    pen.globalAlpha = 1;
   }
 
   #person({ hasty, left, top }, radius) {
@@ -193,10 +196,11 @@ export class Painter {
     };
     const happened = latest(story.happenings).filter(({ kind }) => kind in SIGNS).slice(-MOST_SIGNS);
     const troubles = latest(story.troubles).slice(-MOST_SIGNS).map((trouble) => ({ ...trouble, kind: signOf(trouble) }));
-    // Crosses come last, so that nothing covers them.
+    // A person has one sign: the latest, unless something went wrong, and then the worst.
     troubles.sort((a, b) => b.answered - a.answered);
+    const signs = new Map([...happened, ...troubles].map((one) => [one.person, one]));
     const smaller = scene.placed.size > MANY ? 0.6 : 1;
-    for (const { kind, person, position, time } of [...happened, ...troubles]) {
+    for (const { kind, person, position, time } of signs.values()) {
       let pixel = null;
       if (position && layout.geographic) pixel = [camera.left(position.x), camera.top(position.y)];
       else if (person.spot || this.#tray.has(person)) pixel = [person.left, person.top];
@@ -241,7 +245,7 @@ export class Painter {
     this.#labels = [];
     for (const place of scene.busiest(camera.width < 500 ? 2 : 4, favour)) {
       if (moving && place.crowd < 2) continue; // such names would only flicker
-      const words = `${cut(place.name, 26)} · ${place.crowd ? number(place.crowd) : count(place.total, "visit")}`;
+      const words = cut(place.name, 26) + (place.crowd ? ` · ${number(place.crowd)}` : "");
       const left = camera.left(place.x), top = camera.top(place.y), width = pen.measureText(words).width + 12;
       const away = 16 + 2 * Math.sqrt(place.standing) * this.#larger, height = 18;
       const boxes = [[1, -1], [1, 1], [-1, -1], [-1, 1]].map(([right, down]) =>

@@ -1,7 +1,7 @@
 // A run as the map needs it: people, places, marks and happenings, read a window at a time.
 
 import { fresh } from "../../api.js";
-import { project } from "./layout.js";
+import { project, stance } from "./layout.js";
 
 /** How many of some things, in order of time, lie at or before a time. */
 export function upTo(things, time) {
@@ -33,6 +33,7 @@ export class Story {
   about = { events: 0, messages: 0 };
   #signal;
   #setBacks = [];
+  #ahead = null;
   #read = { events: 0, messages: 0 };
 
   constructor(signal) {
@@ -76,7 +77,7 @@ export class Story {
       const position = north == null || east == null ? null : project(north, east);
       place.moved ||= Boolean(place.position && (place.position.x !== position?.x || place.position.y !== position?.y));
       place.opens = Math.min(place.opens, this.#steady(time, "event", event));
-      place.name = name || item;
+      place.name = name || `${domain} ${item}`;
       place.position = position;
     }
     return true;
@@ -84,11 +85,22 @@ export class Story {
 
   /** Read the next window: of happenings while there are any, and then of troubles. */
   async readOn() {
-    const [question, counted] = this.isRead ? ["city-troubles", "messages"] : ["city-window", "events"];
-    const window = await fresh(question, { after: this.#read[counted], upto: this.about[counted] }, this.#signal);
-    if (counted === "events") this.#addHappenings(window);
-    else this.#addTroubles(window.rows);
-    this.#read[counted] = window.reached;
+    if (this.isRead) {
+      const { rows, reached } = await fresh("city-troubles", { after: this.#read.messages, upto: this.about.messages }, this.#signal);
+      this.#addTroubles(rows);
+      this.#read.messages = reached;
+      return;
+    }
+    const ask = (after) => fresh("city-window", { after, upto: this.about.events }, this.#signal);
+    const asked = this.#ahead ?? ask(this.#read.events);
+    this.#ahead = null;
+    const window = await asked;
+    if (window.reached < this.about.events) {
+      this.#ahead = ask(window.reached); // the server works on it while the page takes in this one
+      this.#ahead.catch(() => {}); // whoever waits for it hears of a failure
+    }
+    this.#addHappenings(window);
+    this.#read.events = window.reached;
   }
 
   /** What happened while the clock was ahead is put at the time to which it was set back. */
@@ -101,7 +113,7 @@ export class Story {
     let person = this.people.get(name);
     if (!person) {
       person = {
-        name, number: this.people.size, known: false, away: false,
+        name, number: this.people.size, stance: stance(this.people.size), known: false, away: false,
         here: false, spot: null, from: null, since: 0, visit: null, streak: 0, hasty: false, left: 0, top: 0,
       };
       this.people.set(name, person);
@@ -115,7 +127,7 @@ export class Story {
     let place = places.get(item);
     if (!place) {
       place = {
-        domain, item, name: item, number: this.places.length, position: null, moved: false, opens: Infinity, imported: 0,
+        domain, item, name: `${domain} ${item}`, number: this.places.length, position: null, moved: false, opens: Infinity, imported: 0,
         x: 0, y: 0, total: 0, crowd: 0, standing: 0,
       };
       places.set(item, place);

@@ -12,7 +12,8 @@ export function palette() {
   const read = (name) => style.getPropertyValue(`--${name}`).trim();
   const colours = Object.fromEntries(
     ["card", "line", "ink", "muted", "red", "ground", "grid", ...DOMAIN_COLOURS].map((name) => [name, read(name)]));
-  return { ...colours, glow: read("glow").split(/\s+/), built: read("built").split(/\s+/), font: getComputedStyle(document.body).fontFamily };
+  for (const ramp of ["glow", "built", "down"]) colours[ramp] = read(ramp).split(/\s+/);
+  return { ...colours, font: getComputedStyle(document.body).fontFamily };
 }
 
 /** The colour of each sub-domain. Those beyond the palette share grey. */
@@ -99,8 +100,8 @@ export function legend(colours, story, scene) {
   const entries = [
     ["tourist", filled(disc, colours.ink, 3)],
     ...Object.values(SIGNS).map((sign) => [sign.words, (pen) => drawSign(pen, colours, sign, 8, 0, sign.size > 7 ? 6 : 4.5)]),
-    [`has rated ${HASTY_PLACES}+ places in one instant`, filled(triangle, colours.red, 4)],
-    ["people at a place in the last 3 hours", glow, 96],
+    [`has rated ${HASTY_PLACES}+ places in one instant (lines lead to them)`, filled(triangle, colours.red, 4)],
+    ["people there in the last 3 hours", glow, 96],
     ...domains.slice(0, DOMAIN_COLOURS.length).map(([domain, colour]) =>
       (scene.isDown(domain) ? [`${domain} (down)`, filled(square, colours.red, 3)] : [domain, filled(square, colour, 3)])),
   ];

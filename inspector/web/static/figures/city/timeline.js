@@ -24,7 +24,7 @@ export function timeline(story, player) {
   const flags = h("div", { class: "flags" }), ends = h("div", { class: "ends" });
   const button = (id, label, key, text, onclick) => h("button", { id, "aria-label": label, title: `${label} (${key})`, onclick }, text);
   const play = h("button", { id: "play", class: "primary", title: "Play or pause (P)", onclick: () => player.toggle() });
-  const speed = choice("speed", SPEEDS.map((one) => [one, `${duration(one)} a second`]), player.speed, (value) => player.setSpeed(Number(value)));
+  const speed = choice("speed", SPEEDS.map((one) => [one, one === SPEEDS[0] ? "real time" : `${duration(one)} a second`]), player.speed, (value) => player.setSpeed(Number(value)));
   speed.ariaLabel = "Speed";
   const share = (time) => Math.max(0, (time - story.start) / (story.end - story.start || 1));
 

@@ -41,7 +41,8 @@ export function caveats({ story, layout }) {
     moved > 0 && `${count(moved, "place")} moved during the run. The map has the latest positions throughout.`,
     places.length > 0 && "Tourists stand beside the last place that they rated or visited" +
       `${layout.geographic ? ", or at the last position that they gave" : ""}. Their ways are not recorded.`,
-    places.some((place) => place.imported) && "Imported ratings and visits only make places larger. Imported users count as present.",
+    places.length > 0 && "A rating counts as a visit. A place grows with its visits so far.",
+    places.some((place) => place.imported) && "Imported ratings and visits only add to that size. Imported users count as present.",
     start === end && places.length > 0 && "The clock never moved in this run, so all of it is one moment.",
     marks.some(({ kind }) => kind === "set_clock") && "The clock was set back. What happened while it was ahead is shown at that moment.",
     about.pruned && "This run was pruned. The map starts with the part that was kept.",
