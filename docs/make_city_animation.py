@@ -18,8 +18,8 @@ from tourtrust.common.clock import HOUR, instant
 from tourtrust.scenarios import Delhi, Simulation
 
 DOCS = Path(__file__).parent
-FRAMES, FRAME_MS = 120, 100
-"""At an hour a second, these show twelve hours."""
+FRAMES, FRAME_MS = 120, 80
+"""At an hour a second, these show nearly ten hours."""
 QUALITY = 55
 
 
@@ -30,27 +30,27 @@ def simulate(db: Path) -> int:
         The time at which the animation begins.
     """
     with Simulation(db, seed=1) as sim, sim.batch():
-        city = Delhi(sim, residents=0, asks=0.4, stay_hours=12)
-        city.arrivals(per_hour=30, hours=37, visits=5)
-        sim.advance(hours=25)
-        begins = instant(sim.now)
+        city = Delhi(sim, residents=0, asks=0.4, stay_hours=6)
+        city.arrivals(per_hour=32, hours=13, visits=3)
         sim.advance(hours=3)
-        target = sim.items("hotel").nlargest(40, "ratings").nsmallest(1, "longitude")["item"]
-        city.attack("popular-filler", "hotel", list(target), 30, fillers=4, hours=2)
-        sim.advance(hours=4.5)
+        begins = instant(sim.now)
+        sim.advance(hours=2)
+        target = sim.items("hotel").nlargest(12, "ratings").nsmallest(1, "longitude")["item"]
+        city.attack("popular-filler", "hotel", list(target), 24, fillers=3, hours=1.5)
+        sim.advance(hours=4.25)
         sim.mark("outage")
         sim.suspend("restaurant")
-        sim.advance(hours=2.5)
-        sim.resume("restaurant")
-        sim.mark("back to normal")
         sim.advance(hours=2)
+        sim.resume("restaurant")
+        sim.mark("mended")
+        sim.advance(hours=1.5)
     return begins
 
 
 def film(address: str, begins: int) -> list[Image.Image]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 860, "height": 920}, color_scheme="dark")
+        page = browser.new_page(viewport={"width": 860, "height": 1000}, color_scheme="dark")
         page.clock.install()  # so that each frame is exactly as far from the last
         page.goto(f"{address}#/city?at={begins}&speed={HOUR}")
         expect(page.locator("#unanswered")).to_have_text("0", timeout=60_000)

@@ -16,7 +16,7 @@ const DOINGS = {
 export function describe(thing, { scene }) {
   if (thing.item != null) {
     if (thing.opens > scene.time) return `${thing.domain} · not in the record yet`;
-    const facts = [`${thing.domain} ${thing.item}`, `${number(thing.crowd)} here in the last 3 hours`, `${number(thing.total)} ratings and visits so far`];
+    const facts = [`${thing.domain} ${thing.item}`, `${number(thing.crowd)} here in the last 3 hours`, `${count(thing.total, "visit")} so far`];
     return [...facts, ...(thing.position ? [] : ["no position"])].join(" · ");
   }
   if (!thing.here) return "Not present at this moment.";
@@ -64,7 +64,7 @@ export function side(page, world, choose) {
     if (news === listed) return;
     listed = news;
     fill(element,
-      card(scene.crowded.length ? "Largest crowds" : "Most ratings and visits", null,
+      card(scene.crowded.length ? "Largest crowds" : "Most visits so far", null,
         h("ol", { class: "busiest" }, places.map((place) => h("li", null, link(place), h("b", null, number(place.crowd || place.total))))),
         note(places.length ? "Click a place or a tourist, here or on the map, for their conversations." : "Nobody has been anywhere yet.")),
       latest.length > 0 && card("Just before", null,

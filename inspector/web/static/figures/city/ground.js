@@ -22,6 +22,9 @@ export function roundDistance(camera) {
 /** How much larger things are drawn than on a map of a whole large city, where few are in view. */
 export const magnification = (inView) => Math.max(1, Math.min(3, (2500 / (inView || 1)) ** 0.3));
 
+/** On a small map a haze is tighter, or it would drown the places. */
+export const hazeScale = ({ width, height }) => Math.max(0.55, Math.min(1, Math.min(width, height) / 680));
+
 /** It changes seldom and takes long to draw, so it is kept as an image. */
 export class Ground {
   #canvas = new OffscreenCanvas(1, 1);
@@ -94,7 +97,7 @@ export class Ground {
     this.inView = seen.length;
     const hazes = Map.groupBy(seen.filter((place) => place.position), (place) => (scene.isDown(place.domain) ? this.#down : this.#built));
     for (const haze of [this.#built, this.#down]) {
-      if (hazes.has(haze)) haze.draw(pen, camera, hazes.get(haze), () => larger, 9 * larger);
+      if (hazes.has(haze)) haze.draw(pen, camera, hazes.get(haze), () => larger, 9 * larger * hazeScale(camera));
     }
     for (const [domain, places] of Map.groupBy(seen, (place) => place.domain)) {
       pen.fillStyle = scene.isDown(domain) ? this.#colours.red : tones.get(domain);

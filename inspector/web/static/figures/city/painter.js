@@ -2,7 +2,7 @@
 
 import { cut, number } from "../../format.js";
 import { Glow } from "./glow.js";
-import { Ground, magnification, roundDistance } from "./ground.js";
+import { Ground, hazeScale, magnification, roundDistance } from "./ground.js";
 import { LATELY } from "./scene.js";
 import { upTo } from "./story.js";
 import { SIGNS, disc, drawSign, palette, signOf, triangle } from "./symbols.js";
@@ -14,7 +14,7 @@ const GROUND_SECONDS = 2;
 /** Beyond so many people, each is a plain speck, which is far quicker to draw. */
 const MANY = 1200;
 /** Of each of these, only so many are drawn. More would hide the map, and the counts have them all. */
-const MOST_SIGNS = 80, MOST_TRAILS = 200, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30;
+const MOST_SIGNS = 80, MOST_TRAILS = 200, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30, MOST_NAMED = 3;
 const REACH_PIXELS = 12, TRAY_STEP = 22;
 
 const eased = (share) => 1 - (1 - share) ** 3;
@@ -49,7 +49,7 @@ export class Painter {
     pen.lineCap = pen.lineJoin = "round";
     this.#ground.draw(pen, this.#world, moving ? Math.floor(scene.time / (speed * GROUND_SECONDS)) : `${scene.time} ${scene.played}`);
     this.#larger = magnification(this.#ground.inView);
-    if (scene.crowded.length) this.#glow.draw(pen, camera, scene.crowded, (place) => place.crowd, 7 * this.#larger ** 0.7);
+    this.#glow.draw(pen, camera, scene.crowded, (place) => place.crowd, 7 * this.#larger ** 0.7 * hazeScale(camera));
     this.#move(speed * MOVE_SECONDS, moving);
     this.#threads();
     this.#people();
@@ -64,7 +64,7 @@ export class Painter {
   at([left, top]) {
     const { camera, scene, story } = this.#world;
     const label = this.#labels.find(({ box }) => left >= box[0] && left <= box[0] + box[2] && top >= box[1] && top <= box[1] + box[3]);
-    if (label) return label.place;
+    if (label) return label.thing;
     let found = null, least = REACH_PIXELS;
     function consider(thing, across, down, radius = 0) {
       const distance = Math.hypot(across - left, down - top) - radius;
@@ -117,7 +117,7 @@ export class Painter {
     pen.strokeStyle = this.#colours.red;
     pen.lineWidth = 1;
     for (const { person, place, time } of visits.slice(-MOST_THREADS)) {
-      pen.globalAlpha = 0.75 - (0.65 * (scene.time - time)) / LATELY;
+      pen.globalAlpha = 0.6 - (0.55 * (scene.time - time)) / LATELY;
       pen.beginPath();
       pen.moveTo(person.left, person.top);
       pen.lineTo(camera.left(place.x), camera.top(place.y));
@@ -194,7 +194,7 @@ export class Painter {
       const end = upTo(things, scene.time);
       return things.slice(Math.max(upTo(things, scene.time - lasts), end - 10 * MOST_SIGNS), end);
     };
-    const happened = latest(story.happenings).filter(({ kind }) => kind in SIGNS).slice(-MOST_SIGNS);
+    const happened = latest(story.happenings).filter(({ kind, person }) => kind in SIGNS && !(person.hasty && kind === "arrive")).slice(-MOST_SIGNS);
     const troubles = latest(story.troubles).slice(-MOST_SIGNS).map((trouble) => ({ ...trouble, kind: signOf(trouble) }));
     // A person has one sign: the latest, unless something went wrong, and then the worst.
     troubles.sort((a, b) => b.answered - a.answered);
@@ -236,23 +236,24 @@ export class Painter {
     else if (chosen.spot || this.#tray.has(chosen)) drawSign(pen, this.#colours, ring, chosen.left, chosen.top, 9, 2);
   }
 
-  /** Name the busiest places in view. While playing, a name stays until another is clearly busier. */
+  /** Name the busiest places in view, and a very few tourists. While playing, a name stays until another is clearly busier. */
   #names(moving) {
     const pen = this.#pen, { scene, camera } = this.#world, { card, line, ink, font } = this.#colours;
-    const named = new Set(moving ? this.#labels.map(({ place }) => place) : []);
+    const named = new Set(moving ? this.#labels.map(({ thing }) => thing) : []);
     const favour = (place) => camera.sees(camera.left(place.x), camera.top(place.y)) * (named.has(place) ? 2.1 : 1);
+    // The name of a place with one visitor would only flicker past.
+    const places = scene.busiest(camera.width < 500 ? 2 : 4, favour).filter((place) => !moving || place.crowd > 1);
     Object.assign(pen, { font: `600 11px ${font}`, textAlign: "left", lineWidth: 1 });
     this.#labels = [];
-    for (const place of scene.busiest(camera.width < 500 ? 2 : 4, favour)) {
-      if (moving && place.crowd < 2) continue; // such names would only flicker
-      const words = cut(place.name, 26) + (place.crowd ? ` · ${number(place.crowd)}` : "");
-      const left = camera.left(place.x), top = camera.top(place.y), width = pen.measureText(words).width + 12;
-      const away = 16 + 2 * Math.sqrt(place.standing) * this.#larger, height = 18;
+    for (const thing of [...(scene.placed.size <= MOST_NAMED ? scene.placed : []), ...places]) {
+      const words = cut(thing.name, 26) + (thing.crowd ? ` · ${number(thing.crowd)}` : "");
+      const [left, top] = thing.spot ? [thing.left, thing.top] : [camera.left(thing.x), camera.top(thing.y)];
+      const away = 16 + 2 * Math.sqrt(thing.standing ?? 0) * this.#larger, width = pen.measureText(words).width + 12, height = 18;
       const boxes = [[1, -1], [1, 1], [-1, -1], [-1, 1]].map(([right, down]) =>
         [left + right * away - (right < 0 ? width : 0), top + down * away - height / 2, width, height, right]);
       const box = boxes.find((one) => this.#isFree(one));
       if (!box) continue;
-      this.#labels.push({ place, box });
+      this.#labels.push({ thing, box });
       pen.beginPath();
       pen.moveTo(left, top);
       pen.lineTo(box[0] + (box[4] < 0 ? width : 0), box[1] + height / 2);

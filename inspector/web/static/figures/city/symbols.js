@@ -36,6 +36,11 @@ function square(pen, left, top, radius) {
   pen.rect(left - radius, top - radius, 2 * radius, 2 * radius);
 }
 
+function line(pen, left, top, radius) {
+  pen.moveTo(left - radius, top);
+  pen.lineTo(left + radius, top);
+}
+
 function plus(pen, left, top, radius) {
   for (const [right, down] of [[radius, 0], [0, radius]]) {
     pen.moveTo(left - right, top - down);
@@ -58,10 +63,10 @@ function diamond(pen, left, top, radius) {
 
 /** What flashes up where something has just happened. They differ in shape as well as in colour. */
 export const SIGNS = {
-  arrive: { words: "arrives", shape: plus, colour: "green", size: 7 },
-  ask: { words: "asks for a list", shape: disc, colour: "blue", size: 11 },
+  arrive: { words: "arrives", shape: plus, colour: "green", size: 6 },
+  ask: { words: "asks for a list", shape: disc, colour: "blue", size: 9 },
   leave: { words: "leaves", shape: square, colour: "muted", size: 5 },
-  troubled: { words: "answered despite a failure", shape: diamond, colour: "gold", size: 9 },
+  troubled: { words: "answered despite a failure", shape: diamond, colour: "gold", size: 8 },
   unanswered: { words: "got no answer", shape: cross, colour: "red", size: 6 },
 };
 
@@ -70,6 +75,11 @@ export const signOf = (trouble) => (trouble.answered ? "troubled" : "unanswered"
 export function drawSign(pen, colours, { shape, colour }, left, top, size, width = 1.8) {
   pen.beginPath();
   shape(pen, left, top, size);
+  if (colour === "red" || colour === "gold") {
+    // These would be lost in the glow.
+    Object.assign(pen, { strokeStyle: colours.ground, lineWidth: width + 2.4 });
+    pen.stroke();
+  }
   pen.strokeStyle = colours[colour];
   pen.lineWidth = width;
   pen.stroke();
@@ -100,7 +110,8 @@ export function legend(colours, story, scene) {
   const entries = [
     ["tourist", filled(disc, colours.ink, 3)],
     ...Object.values(SIGNS).map((sign) => [sign.words, (pen) => drawSign(pen, colours, sign, 8, 0, sign.size > 7 ? 6 : 4.5)]),
-    [`has rated ${HASTY_PLACES}+ places in one instant (lines lead to them)`, filled(triangle, colours.red, 4)],
+    [`has rated ${HASTY_PLACES}+ places in one instant`, filled(triangle, colours.red, 4)],
+    ["to those places", (pen) => drawSign(pen, colours, { shape: line, colour: "red" }, 8, 0, 7, 1)],
     ["people there in the last 3 hours", glow, 96],
     ...domains.slice(0, DOMAIN_COLOURS.length).map(([domain, colour]) =>
       (scene.isDown(domain) ? [`${domain} (down)`, filled(square, colours.red, 3)] : [domain, filled(square, colour, 3)])),

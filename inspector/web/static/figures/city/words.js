@@ -9,7 +9,7 @@ export function figures({ scene, story }) {
   const unanswered = scene.troubles.filter((trouble) => !trouble.answered).length;
   const all = [
     ["present", scene.present, "present"], ["arrived", scene.counts.arrive, "arrived"], ["left", scene.counts.leave, "left"],
-    ["visits", scene.counts.visit, "visits"], ["asked", scene.counts.ask, "asked"],
+    ["visits", scene.counts.visit, scene.counts.visit === 1 ? "visit" : "visits"], ["asked", scene.counts.ask, "asked"],
     ["unanswered", story.troublesAreRead && story.about.logged ? unanswered : null, "unanswered"],
   ];
   const known = story.covers(scene.time);
