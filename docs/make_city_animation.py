@@ -18,9 +18,9 @@ from tourtrust.common.clock import HOUR, instant
 from tourtrust.scenarios import Delhi, Simulation
 
 DOCS = Path(__file__).parent
-FRAMES, FRAME_MS = 120, 80
+FRAMES, FRAME_MS = 96, 100
 """At an hour a second, these show nearly ten hours."""
-QUALITY = 55
+QUALITY = 52
 
 
 def simulate(db: Path) -> int:

@@ -151,12 +151,12 @@ class CityView {
         // A program that is no scenario does not say whether it has finished, so this is the first sign.
         if (!this.#page.params.at && this.#isUntouched) this.#player.following = true;
         this.#player.hearNews();
-        this.#takeIn();
       }
       while (!(story.isRead && story.troublesAreRead)) {
         await story.readOn();
-        this.#takeIn();
+        if (!grown) this.#takeIn();
       }
+      if (grown) this.#takeIn(); // all at once, so that the counts do not flicker
       problem.hidden = true;
     };
     this.#reading = this.#reading.then(read).catch((error) => {

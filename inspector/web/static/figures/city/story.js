@@ -34,6 +34,8 @@ export class Story {
   #signal;
   #setBacks = [];
   #ahead = null;
+  /** Where the run ended when it was last read whole. */
+  #wasReadUntil = -Infinity;
   #read = { events: 0, messages: 0 };
 
   constructor(signal) {
@@ -58,7 +60,11 @@ export class Story {
 
   /** Whether everything up to a time has been read. */
   covers(time) {
-    return this.isRead || this.happenings.at(-1)?.time > time;
+    return this.isRead || time <= this.#wasReadUntil || this.happenings.at(-1)?.time > time;
+  }
+
+  coversTroubles(time) {
+    return this.troublesAreRead || time <= this.#wasReadUntil;
   }
 
   /** Learn how far the run has come. False if it is no longer the record that was read so far. */
@@ -68,6 +74,7 @@ export class Story {
     const setBacks = about.marks.filter((mark) => mark.kind === "set_clock");
     const rewritten = String(about.edition) !== String(before.edition) || about.events < before.events;
     if (before.edition && (rewritten || setBacks.length)) return false;
+    if (before.edition && this.isRead && this.troublesAreRead) this.#wasReadUntil = before.end;
     this.about = about;
     this.catalogued += about.catalogue.length;
     this.#setBacks.push(...setBacks);

@@ -10,7 +10,7 @@ export function figures({ scene, story }) {
   const all = [
     ["present", scene.present, "present"], ["arrived", scene.counts.arrive, "arrived"], ["left", scene.counts.leave, "left"],
     ["visits", scene.counts.visit, scene.counts.visit === 1 ? "visit" : "visits"], ["asked", scene.counts.ask, "asked"],
-    ["unanswered", story.troublesAreRead && story.about.logged ? unanswered : null, "unanswered"],
+    ["unanswered", story.coversTroubles(scene.time) && story.about.logged ? unanswered : null, "unanswered"],
   ];
   const known = story.covers(scene.time);
   return all.map(([id, value, noun]) => [id, known && value != null ? number(value) : "…", noun]);
