@@ -1,8 +1,9 @@
 // Draw one frame of the city on a canvas, and find what lies under a pixel.
 
-import { cut, number } from "../../format.js";
+import { number } from "../../format.js";
 import { Glow } from "./glow.js";
 import { Ground, hazeScale, magnification, roundDistance } from "./ground.js";
+import { Labels } from "./labels.js";
 import { LATELY } from "./scene.js";
 import { upTo } from "./story.js";
 import { SIGNS, disc, drawSign, palette, signOf, triangle } from "./symbols.js";
@@ -14,7 +15,7 @@ const GROUND_SECONDS = 2;
 /** Beyond so many people, each is a plain speck, which is far quicker to draw. */
 const MANY = 1200;
 /** Of each of these, only so many are drawn. More would hide the map, and the counts have them all. */
-const MOST_SIGNS = 80, MOST_TRAILS = 200, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30, MOST_NAMED = 3;
+const MOST_SIGNS = 80, MOST_TRAILS = 200, MOST_THREADS = 400, MOST_IN_TRAY = 8, MOST_STOPS = 30;
 const REACH_PIXELS = 12, TRAY_STEP = 22;
 
 const eased = (share) => 1 - (1 - share) ** 3;
@@ -27,7 +28,7 @@ export class Painter {
   #glow;
   #larger = 1;
   #tray = new Map();
-  #labels = [];
+  #labels = new Labels();
 
   /** `world` has the `camera`, `story`, `scene` and `layout`, what is `chosen`, and whether it is `simulated`. */
   constructor(canvas, world) {
@@ -56,15 +57,15 @@ export class Painter {
     this.#drawTray();
     this.#signs(speed * SIGN_SECONDS);
     this.#drawChosen();
-    this.#names(moving);
+    this.#labels.draw(pen, this.#colours, this.#world, this.#larger, moving);
     this.#margins();
   }
 
   /** The person or place nearest to a pixel, if one is within reach. */
   at([left, top]) {
     const { camera, scene, story } = this.#world;
-    const label = this.#labels.find(({ box }) => left >= box[0] && left <= box[0] + box[2] && top >= box[1] && top <= box[1] + box[3]);
-    if (label) return label.thing;
+    const labelled = this.#labels.at([left, top]);
+    if (labelled) return labelled;
     let found = null, least = REACH_PIXELS;
     function consider(thing, across, down, radius = 0) {
       const distance = Math.hypot(across - left, down - top) - radius;
@@ -234,45 +235,6 @@ export class Painter {
     const ring = { shape: disc, colour: "ink" };
     if (isPlace) drawSign(pen, this.#colours, ring, camera.left(chosen.x), camera.top(chosen.y), 12, 2);
     else if (chosen.spot || this.#tray.has(chosen)) drawSign(pen, this.#colours, ring, chosen.left, chosen.top, 9, 2);
-  }
-
-  /** Name the busiest places in view, and a very few tourists. While playing, a name stays until another is clearly busier. */
-  #names(moving) {
-    const pen = this.#pen, { scene, camera } = this.#world, { card, line, ink, font } = this.#colours;
-    const named = new Set(moving ? this.#labels.map(({ thing }) => thing) : []);
-    const favour = (place) => camera.sees(camera.left(place.x), camera.top(place.y)) * (named.has(place) ? 2.1 : 1);
-    // The name of a place with one visitor would only flicker past.
-    const places = scene.busiest(camera.width < 500 ? 2 : 4, favour).filter((place) => !moving || place.crowd > 1);
-    Object.assign(pen, { font: `600 11px ${font}`, textAlign: "left", lineWidth: 1 });
-    this.#labels = [];
-    for (const thing of [...(scene.placed.size <= MOST_NAMED ? scene.placed : []), ...places]) {
-      const words = cut(thing.name, 26) + (thing.crowd ? ` · ${number(thing.crowd)}` : "");
-      const [left, top] = thing.spot ? [thing.left, thing.top] : [camera.left(thing.x), camera.top(thing.y)];
-      const away = 16 + 2 * Math.sqrt(thing.standing ?? 0) * this.#larger, width = pen.measureText(words).width + 12, height = 18;
-      const boxes = [[1, -1], [1, 1], [-1, -1], [-1, 1]].map(([right, down]) =>
-        [left + right * away - (right < 0 ? width : 0), top + down * away - height / 2, width, height, right]);
-      const box = boxes.find((one) => this.#isFree(one));
-      if (!box) continue;
-      this.#labels.push({ thing, box });
-      pen.beginPath();
-      pen.moveTo(left, top);
-      pen.lineTo(box[0] + (box[4] < 0 ? width : 0), box[1] + height / 2);
-      pen.strokeStyle = ink;
-      pen.stroke();
-      pen.beginPath();
-      pen.roundRect(box[0], box[1], width, height, 5);
-      Object.assign(pen, { fillStyle: card, strokeStyle: line, globalAlpha: 0.9 });
-      pen.fill();
-      pen.stroke();
-      Object.assign(pen, { fillStyle: ink, globalAlpha: 1 });
-      pen.fillText(words, box[0] + 6, box[1] + 13);
-    }
-  }
-
-  #isFree([left, top, width, height]) {
-    const { camera } = this.#world;
-    const covers = ({ box }) => left < box[0] + box[2] && box[0] < left + width && top < box[1] + box[3] && box[1] < top + height;
-    return camera.sees(left, top) && camera.sees(left + width, top + height) && !this.#labels.some(covers);
   }
 
   /** The scale bar, and what no copy of the picture may lack. */
