@@ -1,6 +1,6 @@
 """Move through a run, forwards and backwards, to breakpoints and watchpoints."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -40,6 +40,13 @@ class Stop:
         return "\n".join(map(safe, [*self.reasons, here]))
 
 
+def _first_message(log: Log, conversation: int) -> int:
+    if not (row := next(log.rows(log.where(conversation=conversation), first=1), None)):
+        log.refuse_pruned(conversation)
+        raise InputError(f"There is no conversation {conversation}.")
+    return row.seq
+
+
 class Stepper:
     """The part of `Debugger` that moves and stops. It stands before a message, the one in hand."""
 
@@ -66,15 +73,29 @@ class Stepper:
         try:
             seq = Log(repository).last_seq() + 1 if at_end else 1
             if conversation:
-                seq = self.first_of(conversation)
-            self.timeline = Timeline(repository, classes, seq)
+                seq = _first_message(Log(repository), conversation)
+            self.timeline = self._open(classes, seq)
         except BaseException:
             repository.close()
             raise
+        if conversation and seq < self.timeline.first:
+            refusal = self._out_of_reach(f"Conversation {conversation}")
+            self.close()
+            raise refusal
         self.sim = Moment(self.timeline)
         self._began = self.seq
         self.points: dict[int, Breakpoint | Watchpoint] = {}
         self._numbers = count(1)
+
+    def _open(self, plugins: Mapping[str, type[Agent]], seq: int) -> Timeline:
+        return Timeline(self._repository, plugins, seq)
+
+    def _out_of_reach(self, what: str) -> InputError:
+        timeline = self.timeline
+        return InputError(
+            f"{what} cannot be replayed: this run {timeline.log.cut_short}, and can be replayed "
+            f"only from message {timeline.first} on. `log` still shows what was recorded."
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -93,11 +114,10 @@ class Stepper:
         Args:
             conversation: The conversation's number, as the log shows it.
         """
-        log = Log(self._repository)
-        if not (row := next(log.rows(log.where(conversation=conversation), first=1), None)):
-            log.refuse_pruned(conversation)
-            raise InputError(f"There is no conversation {conversation}.")
-        return row.seq
+        seq = _first_message(Log(self._repository), conversation)
+        if seq < self.timeline.first:
+            raise self._out_of_reach(f"Conversation {conversation}")
+        return seq
 
     @property
     def seq(self) -> int:

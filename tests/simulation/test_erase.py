@@ -203,7 +203,7 @@ def test_the_past_is_read_and_what_follows_is_replayed(db):
         assert replayed.trust(replay, user="ana", domain="hotel")
         with pytest.raises(InputError, match="erased"):
             replayed.compare(replay, old.conversation, "cf")
-    assert "erased" in ok("debug", "--db", db, "--conversation", old.conversation)
+    assert "erased" in refused("debug", "--db", db, "--conversation", old.conversation)
     with Simulation(db) as sim:
         assert "ben" not in sim.users
         sim.join("ben")
