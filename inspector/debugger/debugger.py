@@ -20,6 +20,7 @@ from ...common.addresses import domain_of
 from ...common.clock import real_time
 from ...common.errors import InputError, unknown
 from ...common.events import summary
+from ...common.ids import as_id
 from ...common.saving import pack
 from ...domains.answer import Answer
 from ...domains.explanation import Explanation
@@ -106,13 +107,15 @@ class Debugger(Stepper):
         Args:
             recommendation: Give those of this or the latest recommendation instead.
         """
-        timeline = self.timeline
-        latest = timeline.latest("Recommend" if recommendation else None)
+        latest = self.timeline.latest("Recommend" if recommendation else None)
         if latest is None:
             raise InputError(
                 "There has been no recommendation yet. Try `break Recommend`, then `continue`."
             )
-        number = latest.conversation
+        return self._rows_of(latest.conversation)
+
+    def _rows_of(self, number: int) -> list[Any]:
+        timeline = self.timeline
         last = min(timeline.last_shown, timeline.recorded)
         recorded = timeline.log.rows(timeline.log.where(conversation=number), to_seq=last)
         forked = [row for row in timeline.forked_rows() if row.conversation == number]
@@ -221,6 +224,19 @@ class Debugger(Stepper):
         while rewind and self.message and not (request and self.message.event == request.event):
             self.timeline.step()
         return self.here(f"What if: {summary(kind, data)}")
+
+    @_all_or_nothing
+    def join(self, user: str) -> Stop:
+        """Fork with a new user, who can then `ask` and `rate`.
+
+        Args:
+            user: An id that nobody has yet.
+        """
+        name = as_id(user, "user")
+        if name in self.sim.world.users:
+            raise InputError(f"There is already a user {name!r}. Choose another name.")
+        self._let_happen("join", user=name, context={})
+        return self.here(f"What if: {name} joins")
 
     @_all_or_nothing
     def rate(self, user: str, domain: str, item: str, rating: Any) -> Stop:
@@ -338,16 +354,17 @@ class Debugger(Stepper):
         if chosen.reads_details and not self.sim.world.keeps_details:
             self.timeline.branch("details", {})
         if not self.sim.system.keeps(chosen):
-            self._do_periodic_work("use", method=chosen.name)
+            self._let_happen("use", method=chosen.name)
         if lacks_visit_model(self.sim.system, chosen, data["domain"], aim or ""):
-            self._do_periodic_work("likely", domain=data["domain"])
+            self._let_happen("likely", domain=data["domain"])
         self.timeline.branch("query", data)
         conversation = self.sim.system.platform.conversations
         while self.message and self.message.conversation != conversation:
             self.timeline.step()
         return self.here()
 
-    def _do_periodic_work(self, event: str, **data: str) -> None:
+    def _let_happen(self, event: str, **data: Any) -> None:
+        """Add an event, and deliver the messages that it causes."""
         self.timeline.branch(event, data)
         self.timeline.goto(self.seq + 1)
         while self.message and self.message.event < 0:

@@ -10,7 +10,8 @@ from rich.text import Text
 from ...agents.platform.message import Delivery
 from ...agents.sniffer import log_row
 from ...common.addresses import role_of
-from ...common.errors import InputError, unknown
+from ...common.errors import InputError, refuse_unknown, unknown
+from ...domains.context import WISHES
 from ..explain import explanation_table
 from ..log.sequence import Diagram
 from ..log.views import content_text, one_line
@@ -19,6 +20,8 @@ from . import points
 from .literals import vocabulary, written
 from .shell import Shell
 from .stepping import Stop
+
+_QUERY_OPTIONS = "n", "aim", "near", "within_km", "at", "budget", "tags", *WISHES
 
 
 def _words(text: str, least: int, most: int, usage: str) -> list[str]:
@@ -32,6 +35,10 @@ def _number(text: str, default: int | None = None) -> int:
     if not text.isdecimal() and (text or default is None):
         raise InputError(f"That takes a whole number, not {text!r}.")
     return int(text or default or 0)
+
+
+def _assignments(words: list[str]) -> dict[str, Any]:
+    return {word.partition("=")[0]: word.partition("=")[2] for word in words}
 
 
 class Prompt(Shell):
@@ -217,6 +224,11 @@ class Prompt(Shell):
         Nothing that you change there lasts. NUMBA_DISABLE_JIT=1 opens up the kernels too."""
         return self.debugger.pdb()
 
+    def do_join(self, text: str) -> Stop:
+        """join USER
+        Add a new user, who can then ask and rate."""
+        return self.debugger.join(*_words(text, 1, 1, "join USER"))
+
     def do_rate(self, text: str) -> Stop:
         """rate USER DOMAIN ITEM RATING|none
         Give or retract a rating, and restart this conversation."""
@@ -237,7 +249,7 @@ class Prompt(Shell):
         """set NAME=VALUE ...
         Change settings, and restart this conversation."""
         words = _words(text, 1, 20, "set NAME=VALUE")
-        return self.debugger.configure(**{w.partition("=")[0]: w.partition("=")[2] for w in words})
+        return self.debugger.configure(**_assignments(words))
 
     def do_drop(self, _: str) -> Stop:
         """drop
@@ -277,10 +289,21 @@ class Prompt(Shell):
         return self.debugger.inject(words[1], self._built(words[2], usage), words[0])
 
     def do_ask(self, text: str) -> Stop:
-        """ask USER DOMAIN [METHOD]
-        Start a new query from here."""
-        user, domain, *method = _words(text, 2, 3, "ask USER DOMAIN [METHOD]")
-        return self.debugger.ask(user, domain, method=next(iter(method), None))
+        """ask USER DOMAIN [METHOD] [NAME=VALUE ...]
+        Start a new query from here.
+
+        ask ana hotel cf n=5 near=28.61,77.23 within_km=3
+        The other names are aim, at, budget, tags, likes, avoids and only."""
+        usage = "ask USER DOMAIN [METHOD] [NAME=VALUE ...]"
+        user, domain, *rest = _words(text, 2, 20, usage)
+        method = rest.pop(0) if rest and "=" not in rest[0] else None
+        if not all("=" in word for word in rest):
+            raise InputError(f"Usage: {usage}")
+        options = _assignments(rest)
+        refuse_unknown("option", options, _QUERY_OPTIONS)
+        if "n" in options:
+            options["n"] = _number(options["n"])
+        return self.debugger.ask(user, domain, method=method, **options)
 
     def do_fork(self, _: str) -> Stop:
         """fork

@@ -30,7 +30,7 @@ _GROUPS = {
     "Move": "step next continue back reverse_continue goto",
     "Stop": "break watch clear",
     "Look": "message list where queue agent neighbourhood answer explain pair p pdb",
-    "What if": "rate visit refresh set drop alter inject ask fork save",
+    "What if": "join rate visit refresh set drop alter inject ask fork save",
     "": "help quit",
 }
 _COMMANDS = [name for names in _GROUPS.values() for name in names.split()]
