@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from rich.console import Group
@@ -23,6 +23,7 @@ from ..text import safe, table
 from .views import one_line
 
 _LISTS_SHOWN = 3
+DIFFERENT, SAME, ONLY_IN_A, ONLY_IN_B = OUTCOMES = "different", "the same", "only in A", "only in B"
 
 
 @dataclass
@@ -74,6 +75,18 @@ class Difference:
         return self.parting is None and self.same_data
 
 
+class ListPair(NamedTuple):
+    """A user's first list in a sub-domain in each run, or their second, and so on."""
+
+    user: str
+    domain: str
+    a: int | None
+    b: int | None
+    """Its conversation in each run, or None in one that has no such list."""
+    outcome: str
+    """One of `OUTCOMES`."""
+
+
 def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
     if isinstance(value, list) and any(isinstance(part, dict) for part in value):
         value = dict(enumerate(value, start=1))
@@ -104,6 +117,32 @@ def _lists(run: Repository, after: int) -> dict[tuple[str, str, int], tuple[int,
         turns[user, domain] += 1
         found[user, domain, turns[user, domain]] = conversation, digest
     return found
+
+
+def _not_compared(first: Repository, second: Repository) -> int:
+    """The last message that was pruned or partly erased in either run."""
+    return max(max(log.pruned, log.erased) for log in (Log(first), Log(second)))
+
+
+def paired_lists(first: Repository, second: Repository) -> Iterator[ListPair]:
+    """All lists, in the order of the first run. Those that only the second has come last."""
+    after = _not_compared(first, second)
+    left, right = _lists(first, after), _lists(second, after)
+    for key in left | right:
+        (one, digest), (two, other) = (side.get(key, (None, None)) for side in (left, right))
+        if one is None or two is None:
+            outcome = ONLY_IN_B if one is None else ONLY_IN_A
+        else:
+            outcome = SAME if digest == other else DIFFERENT
+        yield ListPair(key[0], key[1], one, two, outcome)
+
+
+def list_change(first: Repository, second: Repository, pair: ListPair) -> ListChange:
+    """How a list that both runs have differs between them."""
+    assert pair.a and pair.b
+    ours, theirs = _voters(first, pair.a), _voters(second, pair.b)
+    items, voters = (ours[0], theirs[0]), (ours[1], theirs[1])
+    return ListChange(pair.user, pair.domain, (pair.a, pair.b), items, _unequal(*voters))
 
 
 def _voters(run: Repository, conversation: int) -> tuple[list[tuple[str, float]], dict[str, Any]]:
@@ -156,31 +195,37 @@ def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
                 )
         found = Difference(_unequal(*map(_setup, runs)))
         found.same_data = not any(name.startswith("import ") for name in found.settings)
-        found.pruned = max(max(log.pruned, log.erased) for log in map(Log, runs))
+        found.pruned = _not_compared(first, second)
         _find_parting(Log(first), Log(second), found)
-        left, right = (_lists(run, found.pruned) for run in runs)
-        found.lists["only in A"] = len(left.keys() - right)
-        found.lists["only in B"] = len(right.keys() - left)
-        for key in (key for key in left if key in right):
-            (one, digest), (two, other) = left[key], right[key]
-            found.lists["the same" if digest == other else "different"] += 1
-            if digest != other and len(found.changes) < lists:
-                ours, theirs = _voters(first, one), _voters(second, two)
-                items, voters = (ours[0], theirs[0]), (ours[1], theirs[1])
-                found.changes.append(
-                    ListChange(key[0], key[1], (one, two), items, _unequal(*voters))
-                )
+        found.lists.update({ONLY_IN_A: 0, ONLY_IN_B: 0})
+        for pair in paired_lists(first, second):
+            found.lists[pair.outcome] += 1
+            if pair.outcome == DIFFERENT and len(found.changes) < lists:
+                found.changes.append(list_change(first, second, pair))
         return found
 
 
-def _sides(title: str, pairs: dict[str, tuple[Any, Any]], most: int = 12) -> Iterator[Any]:
+def rows_of(pairs: dict[str, tuple[Any, Any]]) -> list[tuple[str, ...]]:
+    """Each name, with its value in each run as text."""
+
     def told(value: Any) -> str:
         if isinstance(value, tuple):
             return f"{value[0]} {value[1]:.3f}"
         return "–" if value is None else str(value)
 
+    return [(key, *map(told, sides)) for key, sides in pairs.items()]
+
+
+def verdict(found: Difference) -> str:
+    if found.parting:
+        return f"The runs part at message {found.pruned + found.same_messages + 1:,}."
+    start = "The runs are the same:" if found.same else "The imports differ, but not the"
+    return f"{start} {count(found.same_messages, 'message')}."
+
+
+def _sides(title: str, pairs: dict[str, tuple[Any, Any]], most: int = 12) -> Iterator[Any]:
     if pairs:
-        rows = [(key, *map(told, sides)) for key, sides in pairs.items()]
+        rows = rows_of(pairs)
         yield table([title, "A", "B"], rows[:most])
         if len(rows) > most:
             yield f"… and {len(rows) - most:,} more"
@@ -193,11 +238,8 @@ def report(found: Difference) -> Group:
         first = f"The first {found.pruned:,} messages"
         parts.append(f"{first} were pruned or partly erased, and are not compared.")
     if found.parting is None:
-        same = count(found.same_messages, "message")
-        verdict = "The runs are the same:" if found.same else "The imports differ, but not the"
-        return Group(*parts, f"{verdict} {same}.")
-    seq = found.pruned + found.same_messages + 1
-    parts.append(Text(f"The runs part at message {seq:,}.", "bold"))
+        return Group(*parts, verdict(found))
+    parts.append(Text(verdict(found), "bold"))
     for side, row in zip("AB", found.parting, strict=True):
         parts.append(Text(f"{side}: ") + (one_line(row) if row else "the run has ended"))
     parts += ["", *_sides("content", found.fields)]
