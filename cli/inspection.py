@@ -175,6 +175,9 @@ def diff(
 
 
 def inspect(
+    ctx: Context,
+    a: Annotated[Path | None, argument("A", "A run's file, in place of --db.")] = None,
+    b: Annotated[Path | None, argument("B", "Another run's file, to see beside it.")] = None,
     db: o.AnyDb = None,
     port: Annotated[
         int | None,
@@ -190,10 +193,11 @@ def inspect(
     no_browser: Annotated[bool, option("--no-browser", help="Only print the address.")] = False,
     scripts: o.Scripts = None,
 ) -> None:
-    """See a run in the browser.
+    """See a run in the browser, or two side by side.
 
-    The page shows its time line, conversations, lists and webs of trust, and is served to this
-    computer alone. It never changes the run, and follows one that is still going. Ctrl-C stops it.
+    The page shows its time line, conversations, lists and webs of trust, and lets you try what-ifs.
+    It is served to this computer alone. It never changes the run, and follows one that is still
+    going. Ctrl-C stops it.
     It needs the token in TOURTRUST_TOKEN. If that is not set, one is made up and printed.
     """
     import webbrowser
@@ -203,8 +207,11 @@ def inspect(
     from ..inspector.web.server import listen_here, serve
     from ..storage.repository import Repository
 
-    db = existing(db)
-    Repository.read(db).close()  # a bad file or script is reported here, and not in the page
+    if a:
+        o.refuse(ctx, ["--db"], f"does not go with {a}. For two runs: inspect A.db B.db")
+    runs = [existing(path.expanduser()) for path in (a, b) if path] or [existing(db)]
+    for run in runs:  # a bad file or script is reported here, and not in the page
+        Repository.read(run).close()
     plugins(scripts)
     token = Token()
     with listen_here(port) as listener:
@@ -212,4 +219,4 @@ def inspect(
         print(token.to_print(address), flush=True)
         if not no_browser:  # a browser in the terminal would block until it is closed
             Thread(target=webbrowser.open, args=[token.to_open(address)], daemon=True).start()
-        serve(listener, token, db, scripts or [])
+        serve(listener, token, runs, scripts or [])

@@ -1,0 +1,89 @@
+// Two lists for one query, side by side, with what moved from the first to the second.
+
+import { h, note } from "../dom.js";
+import { count, fixed, number, signed } from "../format.js";
+
+const LONGEST = 100;
+const SAME = 1e-9;
+
+const ranksOf = (list) => new Map(list?.items.map((pick, at) => [pick.item, at]));
+const figureOf = (pick, list) => (list.chances ? pick.score : pick.prediction);
+const isScored = (pick, list) => !list.chances && Math.abs(pick.score - pick.prediction) > SAME;
+
+function reasons(pick, list) {
+  const support = pick.covered ? count(pick.neighbours, isScored(pick, list) ? "rater" : "neighbour") : "no neighbour took part";
+  const whyHasDistance = list.aim && list.context.within_km == null;
+  return [
+    isScored(pick, list) && `score ${fixed(pick.score)}`,
+    !list.aim && support,
+    pick.why,
+    pick.distance_km != null && !whyHasDistance && `${fixed(pick.distance_km, 1)} km`,
+  ].filter(Boolean).join(" · ");
+}
+
+/** How much a pick's figure has changed, where both lists have it and count in the same way. */
+function gain(pick, first, second) {
+  const old = first.items.find(({ item }) => item === pick.item);
+  return old && first.chances === second.chances ? figureOf(pick, second) - figureOf(old, first) : 0;
+}
+
+function summary(first, second) {
+  const [before, after] = [first, second].map(ranksOf);
+  const kept = second.items.filter(({ item }) => before.has(item));
+  const moves = [
+    [after.size - kept.length, "new"], [before.size - kept.length, "gone"],
+    [kept.filter(({ item }) => before.get(item) !== after.get(item)).length, "moved"],
+  ].filter(([n]) => n);
+  if (moves.length) return `${moves.map(([n, what]) => `${number(n)} ${what}`).join(", ")}.`;
+  const changed = kept.filter((pick) => Math.abs(gain(pick, first, second)) > SAME).length;
+  return changed ? `The same order, with ${count(changed, "figure")} changed.` : "Nothing moved.";
+}
+
+function movement(from, to) {
+  if (from == null) return h("span", { class: "move new" }, "new");
+  if (to == null) return h("span", { class: "move gone" }, "gone");
+  const way = to < from ? "up" : "down", by = Math.abs(from - to);
+  return by > 0 && h("span", { class: `move ${way}`, title: `${way} from place ${from + 1}` }, `${way === "up" ? "▲" : "▼"} ${by}`);
+}
+
+/**
+ * `columns` are one or two of {title, list, otherwise}, where `otherwise` stands for a list that is null.
+ * With `onpick`, each item is a button.
+ */
+export function lists(columns, onpick) {
+  const [first, second] = columns.map(({ list }) => list);
+  const [before, after] = [first, second].map(ranksOf), compared = first && second;
+  const cells = [];
+  const light = (item) => cells.forEach(([cell, own]) => cell.classList.toggle("lit", own === item));
+
+  function cell(list, at) {
+    const pick = list?.items[at];
+    if (!pick) return null;
+    const isLater = list === columns.at(-1).list, change = compared && isLater ? gain(pick, first, second) : 0;
+    const isMarked = compared && (isLater || !after.has(pick.item));
+    const element = h(onpick ? "button" : "div", {
+      class: "listed", title: pick.item, onpointerenter: () => light(pick.item), onpointerleave: () => light(null),
+      ...(onpick && { onclick: () => onpick(pick) }),
+    },
+    h("span", { class: "name" }, pick.name || pick.item),
+    h("span", { class: "figure" },
+      h("b", { title: list.chances ? "The chance of a visit" : "Prediction" }, list.chances ? `${fixed(pick.score, 1)}%` : fixed(pick.prediction)),
+      Math.abs(change) >= 0.0005 && h("span", { class: "gain" }, signed(change)),
+      isMarked && movement(before.get(pick.item), after.get(pick.item))),
+    (isLater || !onpick) && h("small", null, reasons(pick, list)));
+    cells.push([element, pick.item]);
+    return element;
+  }
+
+  const length = Math.max(before.size, after.size);
+  const row = (_, at) => h("tr", null, h("th", { scope: "row" }, at + 1), columns.map(({ list }) => h("td", null, cell(list, at))));
+  return [
+    compared && h("p", { class: "moves" }, summary(first, second)),
+    columns.map(({ title, list, otherwise }) =>
+      (list ? list.notes : [otherwise]).map((text) => note(columns.length > 1 && h("b", null, `${title}: `), text))),
+    length > 0 && h("table", { class: "lists" },
+      h("thead", null, h("tr", null, h("td"), columns.map(({ title }) => h("th", { scope: "col" }, title)))),
+      h("tbody", null, Array.from({ length: Math.min(length, LONGEST) }, row))),
+    length > LONGEST && note(`These are the first ${LONGEST} of ${number(length)}.`),
+  ];
+}

@@ -1,0 +1,54 @@
+// A map of places on which to point at a position.
+
+import { fill, h, svg } from "../dom.js";
+
+const [WIDTH, HEIGHT, MARGIN] = [300, 190, 12];
+const KM_PER_DEGREE = 111.2, LEAST_SPAN_DEGREES = 0.01, ZOOM = 2.5, MOST_ZOOMS = 8;
+let zooms = 0; // outlasts the view, which each query draws again
+
+/** `dots` and `pins` are positions; a pin is numbered, and may be null. `onpoint` gets a position. */
+export function pointer(dots, pins, onpoint) {
+  const [norths, easts] = [0, 1].map((side) => [Math.min, Math.max].map((end) => end(...dots.map((dot) => dot[side]))));
+  const middle = [norths, easts].map(([low, high]) => (low + high) / 2);
+  const narrowing = Math.max(Math.cos((middle[0] * Math.PI) / 180), 0.01);
+  const fitting = Math.min(
+    (HEIGHT - 2 * MARGIN) / Math.max(norths[1] - norths[0], LEAST_SPAN_DEGREES),
+    (WIDTH - 2 * MARGIN) / Math.max((easts[1] - easts[0]) * narrowing, LEAST_SPAN_DEGREES));
+  let you, radius, centre;
+  const perDegree = () => fitting * ZOOM ** zooms;
+  const point = ([north, east]) =>
+    [WIDTH / 2 + (east - centre[1]) * narrowing * perDegree(), HEIGHT / 2 - (north - centre[0]) * perDegree()];
+
+  function onclick(event) {
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(figure.getScreenCTM().inverse());
+    onpoint([centre[0] - (y - HEIGHT / 2) / perDegree(), centre[1] + (x - WIDTH / 2) / (narrowing * perDegree())]);
+  }
+  const figure = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Map of the places. Click where you are.", onclick });
+
+  function draw() {
+    centre ??= zooms ? you ?? dots[0] : middle;
+    const [x, y] = you ? point(you) : [];
+    fill(figure,
+      svg("rect", { class: "band", width: WIDTH, height: HEIGHT }),
+      you && radius > 0 && svg("circle", { class: "radius", cx: x, cy: y, r: (radius / KM_PER_DEGREE) * perDegree() }),
+      svg("path", { class: "dots", d: dots.map((dot) => `M${point(dot).map((part) => part.toFixed(1))}h0`).join("") }),
+      pins.map((pin, at) => pin && svg("g", { class: "pin", transform: `translate(${point(pin)})` },
+        svg("circle", { r: 7.5 }), svg("text", { y: 3.5, "text-anchor": "middle" }, at + 1))).reverse(),
+      you && svg("path", { class: "you", d: `M${x},${y - 8}l8,8l-8,8l-8,-8z` }));
+  }
+  const zoom = (label, text, by) => h("button", { type: "button", "aria-label": label, title: label, onclick() {
+    zooms = Math.min(Math.max(zooms + by, 0), MOST_ZOOMS);
+    centre = null;
+    draw();
+  } }, text);
+
+  return {
+    element: h("div", { class: "pointer" }, figure, h("div", null, zoom("Zoom in on your position", "+", 1), zoom("Zoom out", "−", -1))),
+    /** Show a position, unless it is none, with a circle of so many kilometres. */
+    mark(position, km) {
+      you = position.length === 2 && position.every(Number.isFinite) ? position : null;
+      radius = km;
+      draw();
+    },
+  };
+}

@@ -1,0 +1,141 @@
+// The cards of the what-if view that show its fork: the conversation, the lists and the changes.
+
+import { changed, go, here, remember } from "../api.js";
+import { stepper } from "../controls.js";
+import { card, empty, fill, h, note, replayed, whenShown } from "../dom.js";
+import { lists } from "../figures/lists.js";
+import { sequence, troubled } from "../figures/sequence.js";
+import { waterfall } from "../figures/waterfall.js";
+import { exactly, number } from "../format.js";
+import { saveButton } from "../save.js";
+import { alterForm } from "./alter.js";
+import { seek } from "./changing.js";
+import { forked, progress } from "./fork.js";
+
+const WATCHING_MS = 220;
+
+/** Play a conversation briskly, until it ends or the reader does anything. */
+function watch(page, steps, last) {
+  if (matchMedia("(prefers-reduced-motion)").matches) return steps.jump(last);
+  let at = 0;
+  const timer = setInterval(() => (at < last ? steps.jump(++at) : stop()), WATCHING_MS);
+  const stop = () => clearInterval(timer);
+  for (const name of ["pointerdown", "keydown"]) addEventListener(name, stop, { signal: page.signal });
+  page.signal.addEventListener("abort", stop);
+}
+
+/** `view.step()` follows the message that is in hand here. */
+export function conversationCard(view, playing) {
+  const { page, fork, scene, make } = view, { talk, origin } = scene, { messages } = talk;
+  const last = messages.length - 1, start = messages.findIndex(({ seq }) => seq === scene.seq);
+  const [counter, words, editor] = [h("span"), h("div", { class: "words" }), h("div")];
+  const news = progress(page), diagram = sequence(talk, (at) => steps.jump(at));
+
+  // A drop moves the debugger on by one message. Stay with the dropped one, to see its cross.
+  const drop = h("button", { id: "drop", onclick: () => news.run((signal) => make({ do: "drop" }, signal, -1)) }, "Drop it");
+  const alter = h("button", { id: "alter", onclick: () => news.run(async (signal) => {
+    const step = view.step(), fields = await fork.ask("fields", { step }, signal);
+    if (step !== view.step()) return;
+    fill(editor, alterForm(page, fields, (values, signal) => make({ do: "alter", fields: values }, signal), () => fill(editor)));
+    editor.scrollIntoView({ block: "nearest" });
+  }) }, "Alter it…");
+
+  function draw(at) {
+    const message = messages[at];
+    view.step = () => message.seq - origin;
+    diagram.step(at);
+    drop.disabled = alter.disabled = message.status !== "delivered";
+    fill(counter, `${number(talk.skipped + at + 1)} of ${number(talk.total)}`);
+    fill(editor);
+    fill(words,
+      h("p", { class: "route" },
+        h("span", { class: `tag ${troubled(message) ? "failure" : message.performative}` }, message.performative),
+        ` ${message.sender} → ${message.receiver}`),
+      h("p", { class: "sentence" }, message.sentence),
+      note(`Message ${message.seq} is in hand · ${exactly(message.time)}`));
+  }
+  const steps = stepper(page, {
+    last, start,
+    onstep(at) {
+      draw(at);
+      fill(news.element);
+      remember({ step: view.step() });
+    },
+    beyond(direction) {
+      const seq = direction < 0 ? messages[0].seq - 1 : messages[last].seq + 1;
+      if (seq > 0) go(changed({ step: seq - origin, item: null }));
+    },
+  });
+  draw(start);
+  const shown = () => {
+    diagram.step(start);
+    if (!playing) return;
+    diagram.element.closest(".card").scrollIntoView({ block: "nearest" });
+    watch(page, steps, last);
+  };
+  return card(`#${talk.id} ${talk.topic}`, saveButton(`what-if-${talk.id}`),
+    whenShown(diagram.element, shown),
+    h("div", { class: "bar foot" }, steps.element, counter),
+    h("div", { class: "in-hand" }, words, h("div", { class: "controls" }, drop, alter)), news.element, editor);
+}
+
+function explained(why) {
+  return [
+    h("h3", null, why.name || why.item), h("p", null, why.verdict),
+    [why.why && `Why: ${why.why}.`, why.order].filter(Boolean).map((text) => note(text)),
+    why.has_prediction && waterfall(why),
+  ];
+}
+
+function noList(view) {
+  const news = progress(view.page);
+  const button = (text, backwards) =>
+    h("button", { onclick: () => news.run((signal) => seek(view, { kind: "Recommend" }, backwards, signal)) }, text);
+  return card("The list", null,
+    empty("This conversation asks for no list", "A change here shows in the lists that follow."),
+    h("div", { class: "controls centred" }, button("← The request before", true), button("The next request →", false)), news.element);
+}
+
+export function listsCard(view) {
+  const { fork, scene, start } = view;
+  if (scene.talk.kind !== "Recommend") return noList(view);
+  const why = h("div", { class: "panel replayed why" });
+  const after = { title: scene.before_is ? "After" : "Place", list: scene.after, otherwise: `No list reached ${scene.talk.user}.` };
+  const before = { title: "Before", list: scene.before, otherwise: "The request failed." };
+  function explain(item) {
+    replayed(async () => explained(await fork.ask("explanation", { step: start, item })), why);
+  }
+  function onpick({ item }) {
+    remember({ item });
+    explain(item);
+    why.scrollIntoView({ block: "nearest" });
+  }
+  const { item } = here().params, shown = scene.after ?? scene.before;
+  if (item && scene.after) explain(item);
+  const beforeIs = { recorded: "Before is what the run recorded.", asked: "Before is the answer as first asked, without the changes that follow it." };
+  return card(scene.before_is ? "The list, before and after" : "The list", null,
+    lists(scene.before_is ? [before, after] : [after], scene.after && onpick),
+    note([shown && `By ${shown.method}.`, beforeIs[scene.before_is], scene.after?.items.length && "Click a place to see why it stands where it does now."].filter(Boolean).join(" ")),
+    why);
+}
+
+/** Each change knows the step at which it was made, so taking it back returns there. */
+export const undoButtons = ({ changes }) => h("span", { class: "controls undo" },
+  h("button", { id: "undo", onclick: () => go(forked(changes.slice(0, -1), changes.at(-1)?.step ?? 0)) }, "Undo"),
+  h("button", { id: "restart", onclick: () => go(forked([], changes[0]?.step)) }, "Start again"));
+
+export function changesCard({ fork, scene }) {
+  if (!scene.changes.length) {
+    return card("Your changes", null, note("None yet. Drop or alter the message in hand, or change a rating or a setting."));
+  }
+  const [opening, ...commands] = scene.commands;
+  const copy = h("button", { class: "quiet", async onclick() {
+    const copied = await navigator.clipboard?.writeText(`${commands.join("\n")}\n`).then(() => true, () => false);
+    fill(copy, copied ? "Copied" : "Select it to copy");
+  } }, "Copy the commands");
+  return card("Your changes", undoButtons(fork),
+    h("ol", { class: "changes" }, scene.changes.map(({ words, holds }) =>
+      h("li", null, holds ? words : [h("s", null, words), h("small", null, "Discarded, since a later change restarted the run before it.")]))),
+    h("div", { class: "bar" }, h("h3", null, "The same in the terminal"), copy),
+    h("pre", { class: "commands" }, h("span", null, `$ ${opening}\n`), commands.join("\n")));
+}

@@ -1,0 +1,136 @@
+// Two runs side by side: where they part, their lists, and their series.
+
+import { address, fresh, here, remember } from "../api.js";
+import { card, empty, h, load, note, table } from "../dom.js";
+import { lists } from "../figures/lists.js";
+import { overlaidPanel, overlay } from "../figures/overlay.js";
+import { count, duration, number } from "../format.js";
+import { inRun, letter, LETTERS } from "../runs.js";
+import { saveButton } from "../save.js";
+import { tabs } from "./fork.js";
+
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const fileName = (title) => `two-runs-${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}`;
+
+/** A part that reads both runs to their ends, which can take seconds. */
+function compared(make, waiting) {
+  const element = h("div", { class: "panel replayed" });
+  load(element, make, waiting);
+  return element;
+}
+
+function about(run, at) {
+  const start = new Date(run.start).toLocaleString("en-GB", { timeZone: run.zone, dateStyle: "medium", timeStyle: "short" });
+  return card([letter(at), " ", run.file], h("a", { href: inRun(at, address("overview")) }, "Open"),
+    h("p", null, `${count(run.messages, "message")} in ${duration(run.end - run.start)}`, run.unfinished && ", unfinished",
+      " ", run.simulated && h("span", { class: "tag" }, "Simulated data")),
+    note(run.name ? `Scenario ${run.name}, from` : "From", ` ${start} ${run.zone}`));
+}
+
+const differences = (what, { rows, count: total }) => total > 0 && h("div", { class: "differences" },
+  table([what, ...LETTERS], rows), total > rows.length && note(`And ${number(total - rows.length)} more.`));
+
+function parting(found) {
+  const message = (row, at) => h("div", { class: "parted" }, letter(at), row
+    ? h("div", null,
+      h("p", { class: "route" }, `${row.sender} → ${row.receiver} · `,
+        h("a", { href: inRun(at, address("conversations", { id: row.conversation, step: row.seq })) }, `conversation #${row.conversation}`)),
+      h("p", null, row.sentence))
+    : h("p", null, "The run has ended."));
+  return [
+    h("p", { class: "sentence" }, found.verdict),
+    found.pruned > 0 && note(`The first ${count(found.pruned, "message")} were pruned or partly erased, and are not compared.`),
+    h("div", { class: "halves" },
+      found.messages.length > 0 && h("div", null, h("h3", null, "The first messages that differ"), found.messages.map(message), differences("content", found.fields)),
+      h("div", null, h("h3", null, "The set-up that differs"),
+        differences("set-up", found.settings) || note("None: the seeds, settings, parameters and imports are the same."))),
+  ];
+}
+
+function pairShown(pair) {
+  const conversations = [pair.a, pair.b];
+  const query = (list, at) => list && note(letter(at), ` By ${list.method}${list.wishes && `, ${list.wishes}`} · `,
+    h("a", { href: inRun(at, address("recommendation", { conversation: conversations[at] })) }, `list #${conversations[at]}`));
+  return [
+    h("h3", null, `For ${pair.user}: ${pair.domain}`), pair.lists.map(query),
+    lists(pair.lists.map((list, at) => ({ title: LETTERS[at], list, otherwise: "There is no such list in this run." }))),
+    pair.voters.count > 0 && h("details", null,
+      h("summary", null, `${count(pair.voters.count, "voter")} with another part`), differences("voter", pair.voters)),
+  ];
+}
+
+function listsCard(ask) {
+  const [menu, chosen] = [h("div", { class: "panel replayed" }), h("div", { class: "panel" })];
+  const draw = () => load(menu, made, "Pairing the lists…");
+  function narrow(values) {
+    remember({ skip: null, pair: null, ...values });
+    draw();
+  }
+  async function made() {
+    const { outcome, user, skip, pair } = here().params;
+    const found = await ask("pairs", { outcome, user, skip }), total = found.counts[found.outcome];
+    const outcomes = Object.entries(found.counts).filter(([name, n]) => n || name === found.outcome);
+    if (!outcomes.some(([, n]) => n)) return empty(user ? `Nobody called “${user}” was given a list` : "Neither run has a list");
+    const buttons = found.rows.map((row) => h("button", { onclick: () => pick(row.number, true) },
+      `${row.user}: ${row.domain}`, h("small", null, [row.a && `#${row.a} in A`, row.b && `#${row.b} in B`].filter(Boolean).join(" · "))));
+    function pick(number, clicked) {
+      if (clicked) remember({ pair: number });
+      buttons.forEach((button, at) => (button.ariaPressed = String(found.rows[at].number) === String(number)));
+      load(chosen, async () => (number == null ? empty("No list is of this kind") : pairShown(await ask("pair", { number }))));
+    }
+    pick(pair ?? found.rows[0]?.number);
+    const turn = (text, to) => to >= 0 && to < total && h("button", { class: "more", onclick: () => narrow({ skip: to }) }, text);
+    return [
+      tabs("Which lists", outcomes.map(([name, n]) => [name, `${number(n)} ${name}`]), found.outcome, (name) => narrow({ outcome: name })),
+      h("div", { class: "paired" },
+        h("div", { class: "pairs" }, turn("↑ Earlier", found.skip - found.page), buttons, turn("↓ Later", found.skip + found.page)), chosen),
+      note("A user's first list in a sub-domain is set beside their first in the other run, and so on. The marks say what moved from A to B."),
+    ];
+  }
+  draw();
+  const search = h("input", {
+    type: "search", value: here().params.user, placeholder: "Find a user", "aria-label": "User",
+    onchange: () => narrow({ user: search.value.trim(), outcome: null }),
+  });
+  return card("Their lists", search, menu);
+}
+
+/** The totals so far. A period's count is reached at its end, so runs with periods of different lengths compare. */
+function totals(points, width, { start, end }) {
+  let total = 0;
+  const periodEnd = (time) => Math.min((Math.floor((time - start) / width) + 1) * width, end - start);
+  const rising = points.map(([, n, time]) => [Math.max(periodEnd(time), 0), (total += n)]);
+  return [[0, 0], ...rising, [end - start, total]];
+}
+
+function tiles(runs, overviews) {
+  const length = Math.max(...runs.map(({ start, end }) => end - start));
+  const distinct = (namesOf) => [...new Set(overviews.flatMap(namesOf))];
+  const tile = (title, figure) => card(title, saveButton(fileName(title)), figure);
+  const keyOf = ({ title, x }) => JSON.stringify([title, x.kind, x.zone]);
+
+  const panels = distinct(({ charts }) => charts.map(keyOf)).map((key) =>
+    tile(JSON.parse(key)[0], overlaidPanel(overviews.map(({ charts }) => charts.find((one) => keyOf(one) === key)))));
+  const series = distinct((one) => one.panels.map(({ title }) => title)).map((title) =>
+    tile(title, overlay(title, overviews.map((one, at) => {
+      const lines = Object.entries(one.panels.find((panel) => panel.title === title)?.lines ?? {});
+      return Object.fromEntries(lines.map(([name, points]) => [name, points.map(([, value, time]) => [time - runs[at].start, value])]));
+    }), length)));
+  const activity = distinct((one) => Object.keys(one.activity).filter((lane) => one.activity[lane].length)).map((lane) => {
+    const title = `${capital(lane)}, counted from the start`;
+    return tile(title, overlay(title, overviews.map((one, at) => ({ [lane]: totals(one.activity[lane], one.width, runs[at]) })), length, true));
+  });
+  return h("div", { class: "tiles" }, panels, series, activity);
+}
+
+export async function show(page) {
+  // Nothing is kept here, since the page hears only of one run's news.
+  const ask = (name, values) => fresh(`two-runs/${name}`, values, page.signal);
+  const runs = await ask("runs");
+  return h("div", { class: "stack two-runs" },
+    h("h1", { class: "unseen" }, "Two runs"),
+    h("div", { class: "halves" }, runs.map(about)),
+    card("Where they part", null, compared(async () => parting(await ask("parting")), "Comparing the runs, message by message…")),
+    listsCard(ask),
+    compared(async () => tiles(runs, await ask("series")), "Reading the series…"));
+}
