@@ -10,8 +10,8 @@ function query(values) {
 
 const problem = (message) => Object.assign(new Error(message), { expected: true });
 
-export async function fresh(name, values, signal) {
-  const response = await fetch(`api/${name}${query(values)}`, { signal }).catch((error) => {
+export async function fresh(name, values, signal, how) {
+  const response = await fetch(`api/${name}${query(values)}`, { signal, ...how }).catch((error) => {
     if (error.name === "AbortError") throw error;
     throw problem("The server does not answer. Is tourtrust inspect still running?");
   });

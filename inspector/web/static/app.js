@@ -4,7 +4,7 @@ import { address, forget, fresh, get, here } from "./api.js";
 import { empty, fill, h, load } from "./dom.js";
 import { count, useZone } from "./format.js";
 
-const VIEWS = ["overview", "conversations", "recommendation", "trust"];
+const VIEWS = ["overview", "conversations", "recommendation", "trust", "what-if", "two-runs"];
 const POLL_MS = 2000;
 const [main, status, update, theme] = ["main", "#status", "#update", "#theme"].map((name) =>
   document.querySelector(name));

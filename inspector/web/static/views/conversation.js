@@ -46,7 +46,8 @@ export async function conversation(page, id) {
         h("span", { class: `tag ${troubled(message) ? "failure" : message.performative}` }, message.performative),
         ` ${message.sender} → ${message.receiver}`),
       h("p", { class: "sentence", "aria-live": "polite" }, message.sentence),
-      note(`Message ${message.seq} · ${exactly(message.time)}`));
+      note(`Message ${message.seq} · ${exactly(message.time)}`),
+      note(h("a", { href: address("what-if", { step: message.seq }) }, "What if this went otherwise?")));
     fill(why, causes(talk, message, steps.jump));
     fill(full, inFull(message));
     if (hood) hood.step(at);
