@@ -61,8 +61,9 @@ class Server:
 
 
 @contextmanager
-def serving(db, *options):
-    command = [*COMMAND, "inspect", "--db", str(db), "--port", "0", "--no-browser", *options]
+def serving(db, *options, other=None):
+    runs = [str(db), str(other)] if other else ["--db", str(db)]
+    command = [*COMMAND, "inspect", *runs, "--port", "0", "--no-browser", *options]
     environment = os.environ | {"TOURTRUST_TOKEN": ""}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:

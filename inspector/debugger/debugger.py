@@ -19,7 +19,7 @@ from ...agents.system import System
 from ...common.addresses import domain_of
 from ...common.clock import real_time
 from ...common.errors import InputError, unknown
-from ...common.events import summary
+from ...common.events import Event, summary
 from ...common.ids import as_id
 from ...common.saving import pack
 from ...domains.answer import Answer
@@ -91,10 +91,13 @@ class Debugger(Stepper):
     def event_behind(self) -> str:
         """A sentence about the event, or the what-if, that led to the message in hand."""
         number = self._in_hand().event
-        added = (event for events in self.timeline.what_ifs.values() for event in events)
-        if event := next((event for event in added if event.id == number), None):
+        if event := self._added().get(number):
             return f"What if: {summary(event.kind, event.data)}"
         return self.timeline.log.event_summary(number)
+
+    def _added(self) -> dict[int, Event]:
+        """The events of the what-ifs that hold, by their numbers."""
+        return {event.id: event for events in self.timeline.what_ifs.values() for event in events}
 
     def _in_hand(self) -> Message:
         if self.message is None:
@@ -214,16 +217,32 @@ class Debugger(Stepper):
     # What if
 
     def _before_this_conversation(self, kind: str, data: dict[str, Any]) -> Stop:
-        if self.message is None and self.seq > self._began:
+        if self.message is None and self.seq > self._began and not self._ends_with_a_change():
             self.back()
         request = self.message and self.chain()[0]
         # Before an import or a join, the user whom the what-if is about may not exist.
         behind = request and self.timeline.log.event(request.event)
         rewind = not (behind and behind.kind in ("import", "join"))
+        if request and self._joined_since(data.get("user"), request.event):
+            rewind = False
         self.timeline.branch(kind, data, rewind)
         while rewind and self.message and not (request and self.message.event == request.event):
             self.timeline.step()
         return self.here(f"What if: {summary(kind, data)}")
+
+    def _ends_with_a_change(self) -> bool:
+        """Whether the last message is a what-if's own, which going back before it would undo."""
+        event = self._added().get(self.timeline.row(self.seq - 1).event)
+        return event is not None and event.kind not in ("query", "inject")
+
+    def _joined_since(self, user: str | None, event: int) -> bool:
+        """Whether `join` added a user after an event. What-ifs are numbered from -1 downwards."""
+        return any(
+            anchor >= event if event > 0 else added.id <= event
+            for anchor, events in self.timeline.what_ifs.items()
+            for added in events
+            if added.kind == "join" and added.data["user"] == user
+        )
 
     @_all_or_nothing
     def join(self, user: str) -> Stop:

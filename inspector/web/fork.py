@@ -65,7 +65,7 @@ class PageDebugger(Debugger):
         return Outcome(rows, None)
 
     def added_events(self) -> set[int]:
-        return {event.id for events in self.timeline.what_ifs.values() for event in events}
+        return set(self._added())
 
 
 class Made(NamedTuple):

@@ -22,6 +22,7 @@ const element = h("div", { id: "runs", class: "tabs", role: "group", "aria-label
 async function offer() {
   const names = await fresh("two-runs/names").catch(() => []);
   if (!names.length) return;
+  if (names.length > 1 && !location.hash && !present) location.replace(address("two-runs"));
   element.hidden = document.querySelector("nav a[href='#/two-runs']").hidden = names.length < 2;
   fill(element, names.map((name, at) =>
     h("button", { "aria-pressed": String(at === present), title: name, onclick: () => at === present || open(at) }, letter(at), h("span", null, name))));

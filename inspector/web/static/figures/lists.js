@@ -1,6 +1,6 @@
 // Two lists for one query, side by side, with what moved from the first to the second.
 
-import { h, note } from "../dom.js";
+import { fill, h, note } from "../dom.js";
 import { count, fixed, number, signed } from "../format.js";
 
 const LONGEST = 100;
@@ -17,6 +17,7 @@ function reasons(pick, list) {
     isScored(pick, list) && `score ${fixed(pick.score)}`,
     !list.aim && support,
     pick.why,
+    pick.tie,
     pick.distance_km != null && !whyHasDistance && `${fixed(pick.distance_km, 1)} km`,
   ].filter(Boolean).join(" · ");
 }
@@ -48,42 +49,56 @@ function movement(from, to) {
 
 /**
  * `columns` are one or two of {title, list, otherwise}, where `otherwise` stands for a list that is null.
- * With `onpick`, each item is a button.
+ * With `details`, a click on an item opens `details.of(item)` under it, and calls `details.onpick`.
+ * `details.item` is open at first.
  */
-export function lists(columns, onpick) {
+export function lists(columns, details) {
   const [first, second] = columns.map(({ list }) => list);
   const [before, after] = [first, second].map(ranksOf), compared = first && second;
   const cells = [];
   const light = (item) => cells.forEach(([cell, own]) => cell.classList.toggle("lit", own === item));
+  const opened = h("tr", { class: "opened" });
+
+  function open(button, item) {
+    for (const [cell] of cells) cell.ariaExpanded = String(cell === button);
+    if (button) button.closest("tr").after(fill(opened, h("td", { colspan: columns.length + 1 }, details.of(item))));
+    else opened.remove();
+  }
+  function toggle(button, item) {
+    const closing = button.ariaExpanded === "true";
+    open(closing ? null : button, item);
+    details.onpick(closing ? null : item);
+  }
 
   function cell(list, at) {
     const pick = list?.items[at];
     if (!pick) return null;
     const isLater = list === columns.at(-1).list, change = compared && isLater ? gain(pick, first, second) : 0;
     const isMarked = compared && (isLater || !after.has(pick.item));
-    const element = h(onpick ? "button" : "div", {
+    const element = h(details ? "button" : "div", {
       class: "listed", title: pick.item, onpointerenter: () => light(pick.item), onpointerleave: () => light(null),
-      ...(onpick && { onclick: () => onpick(pick) }),
+      ...(details && { onclick: () => toggle(element, pick.item) }),
     },
     h("span", { class: "name" }, pick.name || pick.item),
     h("span", { class: "figure" },
       h("b", { title: list.chances ? "The chance of a visit" : "Prediction" }, list.chances ? `${fixed(pick.score, 1)}%` : fixed(pick.prediction)),
       Math.abs(change) >= 0.0005 && h("span", { class: "gain" }, signed(change)),
       isMarked && movement(before.get(pick.item), after.get(pick.item))),
-    (isLater || !onpick) && h("small", null, reasons(pick, list)));
+    (isLater || !details) && h("small", null, reasons(pick, list)));
     cells.push([element, pick.item]);
     return element;
   }
 
   const length = Math.max(before.size, after.size);
   const row = (_, at) => h("tr", null, h("th", { scope: "row" }, at + 1), columns.map(({ list }) => h("td", null, cell(list, at))));
+  const rows = h("tbody", null, Array.from({ length: Math.min(length, LONGEST) }, row));
+  if (details) open(cells.findLast(([, item]) => item === details.item)?.[0], details.item);
   return [
     compared && h("p", { class: "moves" }, summary(first, second)),
     columns.map(({ title, list, otherwise }) =>
       (list ? list.notes : [otherwise]).map((text) => note(columns.length > 1 && h("b", null, `${title}: `), text))),
     length > 0 && h("table", { class: "lists" },
-      h("thead", null, h("tr", null, h("td"), columns.map(({ title }) => h("th", { scope: "col" }, title)))),
-      h("tbody", null, Array.from({ length: Math.min(length, LONGEST) }, row))),
+      h("thead", null, h("tr", null, h("td"), columns.map(({ title }) => h("th", { scope: "col" }, title)))), rows),
     length > LONGEST && note(`These are the first ${LONGEST} of ${number(length)}.`),
   ];
 }

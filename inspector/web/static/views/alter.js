@@ -78,8 +78,9 @@ export function alterForm(page, fields, alter, cancel) {
     if (!values.length) throw Object.assign(new Error("Change a field first."), { expected: true });
     return alter(Object.fromEntries(values), signal);
   }
+  const elements = editors.map(([, editor]) => editor.element);
   return form(page, "Alter the message", work,
-    h("div", { class: "fields" }, editors.map(([, editor]) => editor.element)), rest,
+    [false, true].map((many) => h("div", { class: "fields" }, elements.filter((one) => one.matches("fieldset") === many))), rest,
     h("div", { class: "controls" },
-      h("button", { class: "go" }, "Send it so"), h("button", { type: "button", onclick: cancel }, "Cancel")));
+      h("button", { class: "go" }, "Apply"), h("button", { type: "button", onclick: cancel }, "Cancel")));
 }

@@ -21,6 +21,9 @@ export function parsed(page, name, otherwise) {
 /** The present address, for some changes and a step counted from the last of them. */
 export const forked = (changes, step) => changed({ changes: changes.length ? JSON.stringify(changes) : null, step, item: null });
 
+/** Whether these changes are those of the tourist's form, which alone lets somebody join. */
+export const isTourists = (changes) => changes[0]?.do === "join";
+
 export function forkOf(page) {
   const changes = parsed(page, "changes", []);
 

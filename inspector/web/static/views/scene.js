@@ -10,7 +10,7 @@ import { exactly, number } from "../format.js";
 import { saveButton } from "../save.js";
 import { alterForm } from "./alter.js";
 import { seek } from "./changing.js";
-import { forked, progress } from "./fork.js";
+import { forked, isTourists, progress } from "./fork.js";
 
 const WATCHING_MS = 220;
 
@@ -28,7 +28,7 @@ function watch(page, steps, last) {
 export function conversationCard(view, playing) {
   const { page, fork, scene, make } = view, { talk, origin } = scene, { messages } = talk;
   const last = messages.length - 1, start = messages.findIndex(({ seq }) => seq === scene.seq);
-  const [counter, words, editor] = [h("span"), h("div", { class: "words" }), h("div")];
+  const [counter, words, editor] = [h("span"), h("div", { class: "words" }), h("div", { class: "editor" })];
   const news = progress(page), diagram = sequence(talk, (at) => steps.jump(at));
 
   // A drop moves the debugger on by one message. Stay with the dropped one, to see its cross.
@@ -81,7 +81,7 @@ export function conversationCard(view, playing) {
 
 function explained(why) {
   return [
-    h("h3", null, why.name || why.item), h("p", null, why.verdict),
+    h("p", null, h("b", null, `${why.name || why.item}. `), why.verdict),
     [why.why && `Why: ${why.why}.`, why.order].filter(Boolean).map((text) => note(text)),
     why.has_prediction && waterfall(why),
   ];
@@ -99,24 +99,22 @@ function noList(view) {
 export function listsCard(view) {
   const { fork, scene, start } = view;
   if (scene.talk.kind !== "Recommend") return noList(view);
-  const why = h("div", { class: "panel replayed why" });
   const after = { title: scene.before_is ? "After" : "Place", list: scene.after, otherwise: `No list reached ${scene.talk.user}.` };
   const before = { title: "Before", list: scene.before, otherwise: "The request failed." };
-  function explain(item) {
-    replayed(async () => explained(await fork.ask("explanation", { step: start, item })), why);
-  }
-  function onpick({ item }) {
-    remember({ item });
-    explain(item);
-    why.scrollIntoView({ block: "nearest" });
-  }
-  const { item } = here().params, shown = scene.after ?? scene.before;
-  if (item && scene.after) explain(item);
-  const beforeIs = { recorded: "Before is what the run recorded.", asked: "Before is the answer as first asked, without the changes that follow it." };
+  const details = scene.after && {
+    item: here().params.item,
+    onpick: (item) => remember({ item }),
+    of: (item) => replayed(async () => explained(await fork.ask("explanation", { step: start, item }))),
+  };
+  const beforeIs = {
+    recorded: "Before is what the run recorded.",
+    asked: isTourists(fork.changes) && scene.talk.user === fork.changes[0].user
+      ? "Before is what a newcomer with no ratings gets."
+      : "Before is the list as it was first asked for.",
+  };
+  const about = [scene.after && `By ${scene.after.method}.`, beforeIs[scene.before_is], scene.after?.items.length && "Click a place to see why."];
   return card(scene.before_is ? "The list, before and after" : "The list", null,
-    lists(scene.before_is ? [before, after] : [after], scene.after && onpick),
-    note([shown && `By ${shown.method}.`, beforeIs[scene.before_is], scene.after?.items.length && "Click a place to see why it stands where it does now."].filter(Boolean).join(" ")),
-    why);
+    note(about.filter(Boolean).join(" ")), lists(scene.before_is ? [before, after] : [after], details));
 }
 
 /** Each change knows the step at which it was made, so taking it back returns there. */
@@ -132,7 +130,7 @@ export function changesCard({ fork, scene }) {
   const copy = h("button", { class: "quiet", async onclick() {
     const copied = await navigator.clipboard?.writeText(`${commands.join("\n")}\n`).then(() => true, () => false);
     fill(copy, copied ? "Copied" : "Select it to copy");
-  } }, "Copy the commands");
+  } }, "Copy");
   return card("Your changes", undoButtons(fork),
     h("ol", { class: "changes" }, scene.changes.map(({ words, holds }) =>
       h("li", null, holds ? words : [h("s", null, words), h("small", null, "Discarded, since a later change restarted the run before it.")]))),

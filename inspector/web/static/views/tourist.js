@@ -4,7 +4,7 @@ import { remember } from "../api.js";
 import { choice, field, fill, h, note } from "../dom.js";
 import { pointer } from "../figures/pointer.js";
 import { methodChoice } from "./changing.js";
-import { form, parsed } from "./fork.js";
+import { form, isTourists, parsed } from "./fork.js";
 import { rater } from "./rater.js";
 
 /** The ratings come after the query, since the debugger puts each just before the conversation in hand. */
@@ -16,8 +16,6 @@ function changesOf({ user, domain, method, near, within_km, budget, ratings }, e
     ...ratings.map(({ domain, item, rating }) => ({ do: "rate", user, domain, item, rating })),
   ];
 }
-
-export const isTourists = (changes) => changes[0]?.do === "join";
 
 export async function touristForm({ page, fork, scene, onask }) {
   const end = isTourists(fork.changes) ? fork.changes[0].step : page.run.messages + 1;

@@ -103,14 +103,25 @@ function totals(points, width, { start, end }) {
   return [[0, 0], ...rising, [end - start, total]];
 }
 
+/** The lines of a script's panel by the time since the start, if that is what it draws. */
+function linesOverTime({ bars, x, table }, run, { span: [start, end] }) {
+  const isOfTheRun = x.kind === "times" && (x.zone ?? run.zone) === run.zone && x.values.every((time) => start <= time && time <= end);
+  if (bars || !isOfTheRun) return null;
+  return Object.fromEntries(table.map(([name, values]) =>
+    [name, values.flatMap((value, at) => (value == null ? [] : [[x.values[at] - start, value]]))]));
+}
+
 function tiles(runs, overviews) {
   const length = Math.max(...runs.map(({ start, end }) => end - start));
   const distinct = (namesOf) => [...new Set(overviews.flatMap(namesOf))];
   const tile = (title, figure) => card(title, saveButton(fileName(title)), figure);
-  const keyOf = ({ title, x }) => JSON.stringify([title, x.kind, x.zone]);
+  const keyOf = ({ title, x }) => JSON.stringify([title, x.kind]);
 
-  const panels = distinct(({ charts }) => charts.map(keyOf)).map((key) =>
-    tile(JSON.parse(key)[0], overlaidPanel(overviews.map(({ charts }) => charts.find((one) => keyOf(one) === key)))));
+  const panels = distinct(({ charts }) => charts.map(keyOf)).map((key) => {
+    const [title] = JSON.parse(key), sides = overviews.map(({ charts }) => charts.find((one) => keyOf(one) === key));
+    const lines = sides.map((side, at) => (side ? linesOverTime(side, runs[at], overviews[at]) : {}));
+    return tile(title, lines.every(Boolean) ? overlay(title, lines, length) : overlaidPanel(sides));
+  });
   const series = distinct((one) => one.panels.map(({ title }) => title)).map((title) =>
     tile(title, overlay(title, overviews.map((one, at) => {
       const lines = Object.entries(one.panels.find((panel) => panel.title === title)?.lines ?? {});

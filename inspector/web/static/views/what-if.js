@@ -3,16 +3,18 @@
 import { changed, go } from "../api.js";
 import { card, empty, h, note, replayed } from "../dom.js";
 import { breakpointForm, changeForms } from "./changing.js";
-import { forkOf, tabs } from "./fork.js";
+import { forkOf, isTourists, tabs } from "./fork.js";
 import { changesCard, conversationCard, listsCard, undoButtons } from "./scene.js";
-import { isTourists, touristForm } from "./tourist.js";
+import { touristForm } from "./tourist.js";
 
 const MODES = [["", "Change the run"], ["tourist", "Be a tourist"]];
 let justAsked = false;
 
 /** A part that needs the agents. What stood there before stays in view until it is ready. */
 function later(id, make) {
-  const element = h("div", { id, class: "panel replayed" }, [...document.getElementById(id)?.childNodes ?? []]);
+  const old = document.getElementById(id), focused = old?.querySelector(":focus");
+  const element = h("div", { id, class: "panel replayed" }, [...old?.childNodes ?? []]);
+  if (focused) requestAnimationFrame(() => document.getElementById(focused.id)?.focus({ preventScroll: true }));
   return replayed(make, element);
 }
 
@@ -44,7 +46,7 @@ async function body(page, fork) {
   const { step, as } = page.params;
   if (fork.changes.length) {
     try {
-      return staged(page, fork, await fork.ask("scene", { step: step ?? 0 }));
+      return staged(page, fork, await fork.ask("scene", { step: Number(step ?? 0) }));
     } catch (error) {
       if (!error.expected) throw error;
       return card("These changes cannot be made", undoButtons(fork), h("p", { class: "refusal", role: "alert" }, error.message));
