@@ -73,10 +73,13 @@ export function conversationCard(view, playing) {
     diagram.element.closest(".card").scrollIntoView({ block: "nearest" });
     watch(page, steps, last);
   };
+  const held = scene.changes.filter(({ holds }) => holds).map((change) => change.words);
   return card(`#${talk.id} ${talk.topic}`, saveButton(`what-if-${talk.id}`),
     whenShown(diagram.element, shown),
     h("div", { class: "bar foot" }, steps.element, counter),
-    h("div", { class: "in-hand" }, words, h("div", { class: "controls" }, drop, alter)), news.element, editor);
+    h("div", { class: "in-hand" }, words, h("div", { class: "controls" }, drop, alter)), news.element, editor,
+    // A saved diagram must not pass for the record.
+    held.length > 0 && h("p", { class: "caption", hidden: true }, `What if: ${held.join("; ")}.`));
 }
 
 function explained(why) {

@@ -114,7 +114,8 @@ function linesOverTime({ bars, x, table }, run, { span: [start, end] }) {
 function tiles(runs, overviews) {
   const length = Math.max(...runs.map(({ start, end }) => end - start));
   const distinct = (namesOf) => [...new Set(overviews.flatMap(namesOf))];
-  const tile = (title, figure) => card(title, saveButton(fileName(title)), figure);
+  const legend = runs.map((run, at) => `${LETTERS[at]} is ${run.file}${run.simulated ? ", with simulated data" : ""}.`).join(" ");
+  const tile = (title, figure) => card(title, saveButton(fileName(title)), figure, h("p", { class: "caption", hidden: true }, legend));
   const keyOf = ({ title, x }) => JSON.stringify([title, x.kind]);
 
   const panels = distinct(({ charts }) => charts.map(keyOf)).map((key) => {
