@@ -126,6 +126,8 @@ def _not_compared(first: Repository, second: Repository) -> int:
 
 def paired_lists(first: Repository, second: Repository) -> Iterator[ListPair]:
     """All lists, in the order of the first run. Those that only the second has come last."""
+    for run in (first, second):  # lists are compared by their messages
+        refuse_unlogged(run)
     after = _not_compared(first, second)
     left, right = _lists(first, after), _lists(second, after)
     for key in left | right:
@@ -175,6 +177,11 @@ def _find_parting(first: Log, second: Log, found: Difference) -> None:
         found.fields = _unequal(*(_flat(orjson.loads(row.content)) for row in (one, two)))
 
 
+def refuse_unlogged(run: Repository) -> None:
+    if not run.fact("start").get("log", True):
+        raise InputError(f"{run.database.path} was made with log=False: it has no messages.")
+
+
 def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
     """Compare two runs by who said what, in order. The times of the messages do not count.
 
@@ -189,10 +196,7 @@ def diff(a: str | Path, b: str | Path, lists: int = _LISTS_SHOWN) -> Difference:
     with Repository.read(a) as first, Repository.read(b) as second:
         runs = first, second
         for run in runs:
-            if not run.fact("start").get("log", True):
-                raise InputError(
-                    f"{run.database.path} was made with log=False: it has no messages."
-                )
+            refuse_unlogged(run)
         found = Difference(_unequal(*map(_setup, runs)))
         found.same_data = not any(name.startswith("import ") for name in found.settings)
         found.pruned = _not_compared(first, second)

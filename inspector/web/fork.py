@@ -12,10 +12,11 @@ from ...agents.contents import Recommended
 from ...agents.platform.agent import Agent
 from ...common.errors import InputError
 from ...domains.answer import Answer
-from ...simulation.timeline import Timeline
+from ...simulation.timeline import Departure, Timeline
 from ...storage.log import Log
 from ...storage.repository import Repository
 from ..debugger.debugger import Debugger
+from ..log.comparing import refuse_unlogged
 from .changes import Ask, Change, Told
 from .replayed import _Interruptible
 from .scenes import extent
@@ -64,6 +65,17 @@ class PageDebugger(Debugger):
                 return Outcome(rows, contents[row.seq].answer)
         return Outcome(rows, None)
 
+    def departs_ahead(self) -> bool:
+        """Whether today's code answers the request in hand otherwise than the record."""
+        if self.message is None or self.conversation()[0].kind != "Recommend":
+            return False
+        with self._visiting(self.seq):
+            try:
+                self.finish()
+            except Departure:
+                return True
+        return False
+
     def added_events(self) -> set[int]:
         return set(self._added())
 
@@ -96,6 +108,8 @@ class Fork:
         self._debugger: PageDebugger | None = None
         self._record: tuple[int, ...] = ()
         self.made: list[Made] = []
+        self.departs = False
+        """Whether the list at the first change would have moved without it."""
 
     @property
     def origin(self) -> int:
@@ -110,6 +124,7 @@ class Fork:
     def with_changes(self, changes: Sequence[Change], step: int) -> PageDebugger:
         """Likewise, but it may stand anywhere. Only the changes that are new are made."""
         with Repository.read(self._db) as repository:
+            refuse_unlogged(repository)
             record = extent(Log(repository))
         known = [made.change for made in self.made]
         if record != self._record or known != list(changes[: len(known)]):
@@ -125,6 +140,8 @@ class Fork:
     def _make(self, debugger: PageDebugger, change: Change) -> None:
         with debugger.timeline.attempt():
             debugger.go_exactly(self.origin + change.step)
+            if not self.made:
+                self.departs = debugger.departs_ahead()
             before = debugger.added_events()
             told = change.make(debugger)
             events, origin = debugger.added_events() - before, debugger.seq

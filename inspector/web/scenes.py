@@ -8,6 +8,7 @@ from ...domains.answer import Answer
 from ...storage.explained import saved_list
 from ...storage.log import Log
 from ...storage.saved import has_list, latest_lists
+from ..log.comparing import refuse_unlogged
 from ..log.sequence import lanes, sentence
 from ..log.views import topic
 
@@ -56,6 +57,7 @@ def _latest_request(log: Log) -> int:
 
 def recorded(log: Log, step: int | None = None) -> dict[str, Any]:
     """The scene before any change. It needs no replay, so the view opens at once."""
+    refuse_unlogged(log.repository)
     if not log.repository.last_message():
         return {"talk": None}
     seq = _latest_request(log) if step is None else max(1, min(step, log.last_seq()))

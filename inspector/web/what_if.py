@@ -41,6 +41,7 @@ def scene(fork: Fork, changes: list[Change], step: int) -> dict[str, Any]:
         "seq": seq,
         "talk": talk(log, outcome.rows, seq),
         "after": listed(outcome.answer),
+        "departs": fork.departs,
         "positions": _positions(debugger, outcome.answer),
         "changes": [
             {"words": made.told.words, "holds": made.events <= holding} for made in fork.made

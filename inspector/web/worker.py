@@ -31,10 +31,11 @@ class Worker:
         self._arguments = db, list(scripts), self.unwanted
         self._pool: ProcessPoolExecutor | None = None
 
-    def start(self) -> ProcessPoolExecutor:
+    def start(self, warm_up: bool = True) -> ProcessPoolExecutor:
+        """A warm-up helps only while no question is waiting."""
         others = set(multiprocessing.active_children())
         self._pool = ProcessPoolExecutor(1, _SPAWN, _prepare, self._arguments)
-        self._pool.submit(_warm_up)
+        self._pool.submit(_warm_up if warm_up else int)  # the first task starts the process
         self._processes = set(multiprocessing.active_children()) - others
         return self._pool
 
@@ -49,9 +50,9 @@ class Worker:
     def _submit(self, *call: Any) -> Future[Any]:
         self.unwanted.value = False
         try:
-            return (self._pool or self.start()).submit(*call)
+            return (self._pool or self.start(warm_up=False)).submit(*call)
         except BrokenExecutor:  # the process has died since the last question
-            return self.start().submit(*call)
+            return self.start(warm_up=False).submit(*call)
 
     def stop(self) -> None:
         if self._pool is None:

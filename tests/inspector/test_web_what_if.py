@@ -92,7 +92,15 @@ def test_before_and_after_are_the_terminal_debuggers(page, capsys, kind, changes
     after = at_the_prompt(page.db, commands, capsys)
     assert figures(scene["before"]) == figures(before)
     assert scene["after"]["items"] == after["items"]
-    assert figures(before) != figures(after)
+    assert figures(before) != figures(after) and not scene["departs"]
+
+
+def test_a_list_that_the_code_alone_would_move_says_so(page, change_code):
+    changes = [RATE | {"step": page.first("Recommend")}]
+    page.fork.forget()
+    change_code()
+    assert page.ask("scene", changes)["departs"]
+    page.fork.forget()
 
 
 def test_a_tourist_gets_the_list_that_a_real_one_would(page, capsys):
@@ -224,6 +232,15 @@ def test_a_question_that_was_given_up_leaves_no_half_made_change(page):
         page.ask("scene", changes)
     page.left = False
     assert page.ask("scene", changes) == whole
+
+
+def test_a_run_without_messages_says_why():
+    Simulation("empty.db").close()
+    Simulation("quiet.db", log=False).close()
+    assert Page("empty.db").recorded() == {"talk": None}
+    for question in (Page("quiet.db").recorded, lambda: Page("quiet.db").ask("choices", step=1)):
+        with pytest.raises(InputError, match="log=False"):
+            question()
 
 
 def test_an_address_lasts_on_the_real_clock_and_an_erasure_is_named(monkeypatch):

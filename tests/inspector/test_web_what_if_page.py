@@ -8,7 +8,7 @@ import pytest
 from helpers import ok
 from playwright.sync_api import expect
 from serving import HOSTILE, serving
-from test_web_page import browser, card, page, settled, visit  # noqa: F401
+from browsing import browser, card, page, settled, visit  # noqa: F401
 from tourtrust.common.access import Token
 from tourtrust.inspector import Debugger, diff
 from tourtrust.scenarios import Simulation, run_scenario
@@ -149,8 +149,9 @@ def test_a_tourist_rates_points_asks_and_watches_on_a_phone(page, server):
     expect(page.locator(".chips li")).to_have_count(2)
     near = page.get_by_label("Position", exact=True).input_value()
     assert [float(part) for part in near.split(",")] == pytest.approx([28.6, 77.2], abs=0.2)
+    page.emulate_media(reduced_motion="no-preference")
     page.get_by_role("button", name="Ask the agents").click()
-    expect(page.locator(".foot")).to_contain_text("3 of")
+    expect(page.locator(".in-hand")).to_contain_text("Recommends")  # it plays to the end by itself
     expect_changes(page, 4)
     with Debugger(server.db, at_end=True) as debugger:
         debugger.join(HOSTILE)
@@ -180,7 +181,9 @@ def test_two_runs_part_where_diff_says_and_the_views_switch(page, server):
     settled(page)
     for number, items in enumerate(found.changes[0].items, start=1):
         assert column(page, number) == [(item, f"{value:.2f}") for item, value in items]
-    expect(card(page, "Ratings, counted").locator("svg")).to_contain_text("since each run's start")
+    expect(card(page, "Running total: ratings").locator("svg")).to_contain_text(
+        "since each run's start"
+    )
     page.locator(".parted a").last.click()
     expect(page.locator("#runs [aria-pressed=true]")).to_contain_text("few/run.db")
     expect(page.locator(".talk")).to_contain_text("UTC")

@@ -25,7 +25,7 @@ async function offer() {
   if (names.length > 1 && !location.hash && !present) location.replace(address("two-runs"));
   element.hidden = document.querySelector("nav a[href='#/two-runs']").hidden = names.length < 2;
   fill(element, names.map((name, at) =>
-    h("button", { "aria-pressed": String(at === present), title: name, onclick: () => at === present || open(at) }, letter(at), h("span", null, name))));
+    h("button", { "aria-pressed": String(at === present), title: name, "aria-label": `${LETTERS[at]}: ${name}`, onclick: () => at === present || open(at) }, letter(at), h("span", null, name))));
 }
 
 document.querySelector("#status").before(element);

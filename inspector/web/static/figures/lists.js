@@ -97,8 +97,8 @@ export function lists(columns, details) {
     compared && h("p", { class: "moves" }, summary(first, second)),
     columns.map(({ title, list, otherwise }) =>
       (list ? list.notes : [otherwise]).map((text) => note(columns.length > 1 && h("b", null, `${title}: `), text))),
-    length > 0 && h("table", { class: "lists" },
-      h("thead", null, h("tr", null, h("td"), columns.map(({ title }) => h("th", { scope: "col" }, title)))), rows),
+    length > 0 && h("div", { class: "list-rows", tabindex: 0 }, h("table", { class: "lists" },
+      h("thead", null, h("tr", null, h("td"), columns.map(({ title }) => h("th", { scope: "col" }, title)))), rows)),
     length > LONGEST && note(`These are the first ${LONGEST} of ${number(length)}.`),
   ];
 }

@@ -19,11 +19,11 @@ export function overlay(title, sides, length, stepped) {
   const lines = names.flatMap((name, hue) => sides.flatMap((side, run) =>
     (Object.hasOwn(side, name) ? [{ label: alone ? LETTERS[run] : `${LETTERS[run]} ${name}`, points: side[name], run, hue }] : [])));
   const whole = lines.every(({ points }) => points.every((point) => Number.isInteger(point[1])));
-  return chart(`${title} over time, in both runs`, 210, (colours) => {
-    const shared = lineChart(colours, lines.map(({ label, points }) => [label, points.map(([x, y]) => [x / size, y, x])]));
+  return chart(`${title} over time, in both runs`, 220, (colours, width) => {
+    const shared = lineChart(colours, lines.map(({ label, points }) => [label, points.map(([x, y]) => [x / size, y, x])]), {}, width);
     return {
       ...shared,
-      grid: { ...shared.grid, top: 34 },
+      grid: { ...shared.grid, top: Math.max(shared.grid.top, 34) },
       legend: { ...shared.legend, show: true },
       series: shared.series.map((one, at) => {
         const { run, hue } = lines[at];
@@ -48,14 +48,14 @@ export function overlay(title, sides, length, stepped) {
   });
 }
 
-/** The panels that the runs' scripts drew under one title, as one. A run that has none is null. */
+/** The panels that the runs' scripts drew under one title, as one. */
 export function overlaidPanel(sides) {
-  const drawn = sides.filter(Boolean), [first] = drawn;
-  const values = [...new Set(drawn.flatMap(({ x }) => x.values))];
+  const [first] = sides;
+  const values = [...new Set(sides.flatMap(({ x }) => x.values))];
   if (first.x.kind !== "labels") values.sort((a, b) => a - b);
   const table = sides.flatMap((side, run) => {
-    const places = new Map(side?.x.values.map((value, at) => [value, at]));
-    return (side?.table ?? []).map(([name, column]) => [`${LETTERS[run]} ${name}`, values.map((value) => column[places.get(value)] ?? null)]);
+    const places = new Map(side.x.values.map((value, at) => [value, at]));
+    return side.table.map(([name, column]) => [`${LETTERS[run]} ${name}`, values.map((value) => column[places.get(value)] ?? null)]);
   });
   return scripted({ ...first, x: { ...first.x, values }, table });
 }

@@ -4,7 +4,7 @@ import { fill, h, svg } from "../dom.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [300, 190, 12];
 const KM_PER_DEGREE = 111.2, LEAST_SPAN_DEGREES = 0.01, ZOOM = 2.5, MOST_ZOOMS = 8;
-let zooms = 0; // outlasts the view, which each query draws again
+const zoomsOf = new Map(); // for each map: it outlasts the view, which each query draws again
 
 /** `dots` and `pins` are positions; a pin is numbered, and may be null. `onpoint` gets a position. */
 export function pointer(dots, pins, onpoint) {
@@ -14,10 +14,19 @@ export function pointer(dots, pins, onpoint) {
   const fitting = Math.min(
     (HEIGHT - 2 * MARGIN) / Math.max(norths[1] - norths[0], LEAST_SPAN_DEGREES),
     (WIDTH - 2 * MARGIN) / Math.max((easts[1] - easts[0]) * narrowing, LEAST_SPAN_DEGREES));
-  let you, radius, centre;
+  const median = (side) => dots.map((dot) => dot[side]).sort((a, b) => a - b)[dots.length >> 1];
+  const heart = [median(0), median(1)], name = String([norths, easts]);
+  let you, radius, centre = heart, zooms = 0;
   const perDegree = () => fitting * ZOOM ** zooms;
   const point = ([north, east]) =>
     [WIDTH / 2 + (east - centre[1]) * narrowing * perDegree(), HEIGHT / 2 - (north - centre[0]) * perDegree()];
+  const inView = (dot) => point(dot).every((part, side) => part >= 0 && part <= [WIDTH, HEIGHT][side]);
+
+  // Places in several towns would be a few specks. So start as close as keeps most of them in view.
+  do zooms++;
+  while (zooms <= MOST_ZOOMS && dots.filter(inView).length > Math.max(dots.length / 2, 1));
+  zooms = zoomsOf.get(name) ?? zooms - 1;
+  centre = null;
 
   function onclick(event) {
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(figure.getScreenCTM().inverse());
@@ -26,7 +35,7 @@ export function pointer(dots, pins, onpoint) {
   const figure = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Map of the places. Click where you are.", onclick });
 
   function draw() {
-    centre ??= zooms ? you ?? dots[0] : middle;
+    centre ??= zooms ? you ?? heart : middle;
     const [x, y] = you ? point(you) : [];
     fill(figure,
       svg("rect", { class: "band", width: WIDTH, height: HEIGHT }),
@@ -38,6 +47,7 @@ export function pointer(dots, pins, onpoint) {
   }
   const zoom = (label, text, by) => h("button", { type: "button", "aria-label": label, title: label, onclick() {
     zooms = Math.min(Math.max(zooms + by, 0), MOST_ZOOMS);
+    zoomsOf.set(name, zooms);
     centre = null;
     draw();
   } }, text);

@@ -117,7 +117,10 @@ export function listsCard(view) {
   };
   const about = [scene.after && `By ${scene.after.method}.`, beforeIs[scene.before_is], scene.after?.items.length && "Click a place to see why."];
   return card(scene.before_is ? "The list, before and after" : "The list", null,
-    note(about.filter(Boolean).join(" ")), lists(scene.before_is ? [before, after] : [after], details));
+    note(about.filter(Boolean).join(" ")),
+    scene.departs && scene.before_is === "recorded" &&
+      h("p", { class: "refusal" }, "Today's code answers otherwise than the record, even with no change. So some of what moved may come from the code."),
+    lists(scene.before_is ? [before, after] : [after], details));
 }
 
 /** Each change knows the step at which it was made, so taking it back returns there. */
@@ -127,7 +130,7 @@ export const undoButtons = ({ changes }) => h("span", { class: "controls undo" }
 
 export function changesCard({ fork, scene }) {
   if (!scene.changes.length) {
-    return card("Your changes", null, note("None yet. Drop or alter the message in hand, or change a rating or a setting."));
+    return card("Your changes", null, h("p", { class: "note unchanged" }, "None yet. Drop or alter the message in hand, or change a rating or a setting."));
   }
   const [opening, ...commands] = scene.commands;
   const copy = h("button", { class: "quiet", async onclick() {

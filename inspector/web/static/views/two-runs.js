@@ -4,12 +4,12 @@ import { address, fresh, here, remember } from "../api.js";
 import { card, empty, h, load, note, table } from "../dom.js";
 import { lists } from "../figures/lists.js";
 import { overlaidPanel, overlay } from "../figures/overlay.js";
+import { scripted } from "../figures/scripted.js";
 import { count, duration, number } from "../format.js";
 import { inRun, letter, LETTERS } from "../runs.js";
 import { saveButton } from "../save.js";
 import { tabs } from "./fork.js";
 
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const fileName = (title) => `two-runs-${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}`;
 
 /** A part that reads both runs to their ends, which can take seconds. */
@@ -49,13 +49,15 @@ function parting(found) {
 
 function pairShown(pair) {
   const conversations = [pair.a, pair.b];
-  const query = (list, at) => list && note(letter(at), ` By ${list.method}${list.wishes && `, ${list.wishes}`} · `,
-    h("a", { href: inRun(at, address("recommendation", { conversation: conversations[at] })) }, `list #${conversations[at]}`));
+  const query = (list, at) => note(letter(at), list
+    ? [` By ${list.method}${list.wishes && `, ${list.wishes}`} · `,
+      h("a", { href: inRun(at, address("recommendation", { conversation: conversations[at] })) }, `list #${conversations[at]}`)]
+    : " This run has no such list.");
   return [
     h("h3", null, `For ${pair.user}: ${pair.domain}`), pair.lists.map(query),
-    lists(pair.lists.map((list, at) => ({ title: LETTERS[at], list, otherwise: "There is no such list in this run." }))),
+    lists(pair.lists.map((list, at) => ({ title: LETTERS[at], list })).filter(({ list }) => list)),
     pair.voters.count > 0 && h("details", null,
-      h("summary", null, `${count(pair.voters.count, "voter")} with another part`), differences("voter", pair.voters)),
+      h("summary", null, `${count(pair.voters.count, "voter")} whose weight or kind differs`), differences("voter", pair.voters)),
   ];
 }
 
@@ -111,28 +113,38 @@ function linesOverTime({ bars, x, table }, run, { span: [start, end] }) {
     [name, values.flatMap((value, at) => (value == null ? [] : [[x.values[at] - start, value]]))]));
 }
 
-function tiles(runs, overviews) {
+/** The figures of both runs. Each has a `title`, what it draws of each run as `sides`, and `draw`. */
+function figures(runs, overviews) {
   const length = Math.max(...runs.map(({ start, end }) => end - start));
   const distinct = (namesOf) => [...new Set(overviews.flatMap(namesOf))];
-  const legend = runs.map((run, at) => `${LETTERS[at]} is ${run.file}${run.simulated ? ", with simulated data" : ""}.`).join(" ");
-  const tile = (title, figure) => card(title, saveButton(fileName(title)), figure, h("p", { class: "caption", hidden: true }, legend));
+  const overTime = (title, sides, stepped) => ({ title, sides, draw: () => overlay(title, sides, length, stepped) });
   const keyOf = ({ title, x }) => JSON.stringify([title, x.kind]);
 
-  const panels = distinct(({ charts }) => charts.map(keyOf)).map((key) => {
+  const panels = distinct(({ charts }) => charts.map(keyOf)).flatMap((key) => {
     const [title] = JSON.parse(key), sides = overviews.map(({ charts }) => charts.find((one) => keyOf(one) === key));
     const lines = sides.map((side, at) => (side ? linesOverTime(side, runs[at], overviews[at]) : {}));
-    return tile(title, lines.every(Boolean) ? overlay(title, lines, length) : overlaidPanel(sides));
+    if (lines.every(Boolean)) return overTime(title, lines);
+    if (sides.every((side) => side?.table.length === 1)) return { title, sides, draw: () => overlaidPanel(sides) };
+    // Here the colours already tell the columns apart, so each run gets a panel of its own.
+    return sides.flatMap((side, at) => (side ? { title: `${LETTERS[at]}: ${title}`, sides, draw: () => scripted(side) } : []));
   });
   const series = distinct((one) => one.panels.map(({ title }) => title)).map((title) =>
-    tile(title, overlay(title, overviews.map((one, at) => {
+    overTime(title, overviews.map((one, at) => {
       const lines = Object.entries(one.panels.find((panel) => panel.title === title)?.lines ?? {});
       return Object.fromEntries(lines.map(([name, points]) => [name, points.map(([, value, time]) => [time - runs[at].start, value])]));
-    }), length)));
-  const activity = distinct((one) => Object.keys(one.activity).filter((lane) => one.activity[lane].length)).map((lane) => {
-    const title = `${capital(lane)}, counted from the start`;
-    return tile(title, overlay(title, overviews.map((one, at) => ({ [lane]: totals(one.activity[lane], one.width, runs[at]) })), length, true));
-  });
-  return h("div", { class: "tiles" }, panels, series, activity);
+    })));
+  const activity = distinct((one) => Object.keys(one.activity).filter((lane) => one.activity[lane].length)).map((lane) =>
+    overTime(`Running total: ${lane}`, overviews.map((one, at) => ({ [lane]: totals(one.activity[lane], one.width, runs[at]) })), true));
+  return [...panels, ...series, ...activity];
+}
+
+/** What differs comes first. Where one line would hide the other, a tag says so. */
+function tiles(runs, overviews) {
+  const legend = runs.map((run, at) => `${LETTERS[at]} is ${run.file}${run.simulated ? ", with simulated data" : ""}.`).join(" ");
+  const isSame = ({ sides: [a, b] }) => JSON.stringify(a) === JSON.stringify(b);
+  return h("div", { class: "tiles" }, figures(runs, overviews).sort((a, b) => isSame(a) - isSame(b)).map((one) =>
+    card([one.title, " ", isSame(one) && h("span", { class: "tag" }, "the same in both")], saveButton(fileName(one.title)),
+      one.draw(), h("p", { class: "caption", hidden: true }, legend))));
 }
 
 export async function show(page) {
