@@ -134,7 +134,12 @@ class Fork:
             self._debugger = PageDebugger(self._db, self._plugins, start, self._unwanted)
             self._record = record
         for change in changes[len(self.made) :]:
-            self._make(self._debugger, change)
+            try:
+                self._make(self._debugger, change)
+            except InputError:
+                if self._unwanted():  # the move that takes the change back was given up too
+                    self.forget()
+                raise
         return self._debugger
 
     def _make(self, debugger: PageDebugger, change: Change) -> None:
@@ -155,7 +160,5 @@ class Fork:
 
     def rest(self) -> None:
         """End the read, so that a writer can go on folding its journal into the file."""
-        if self._unwanted():  # a change that was given up halfway could not be taken back
-            self.forget()
         if self._debugger:
             self._debugger.timeline.repository.database.look_again()

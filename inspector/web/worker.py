@@ -35,7 +35,7 @@ class Worker:
         """A warm-up helps only while no question is waiting."""
         others = set(multiprocessing.active_children())
         self._pool = ProcessPoolExecutor(1, _SPAWN, _prepare, self._arguments)
-        self._pool.submit(_warm_up if warm_up else int)  # the first task starts the process
+        self._pool.submit(_begin, warm_up)  # the first task starts the process
         self._processes = set(multiprocessing.active_children()) - others
         return self._pool
 
@@ -72,9 +72,10 @@ def _prepare(db: Path, scripts: list[Path], unwanted: Any) -> None:
     _fork = Fork(db, scripts, _replay.plugins.values(), lambda: unwanted.value)
 
 
-def _warm_up() -> None:
-    with suppress(Exception):  # a question that meets the same error will report it
-        _replay.warm_up()
+def _begin(warm_up: bool) -> None:
+    if warm_up:
+        with suppress(Exception):  # a question that meets the same error will report it
+            _replay.warm_up()
 
 
 def _answer(name: str, arguments: dict[str, str]) -> Any:

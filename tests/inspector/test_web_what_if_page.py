@@ -5,10 +5,10 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from browsing import browser, card, page, settled, visit  # noqa: F401
 from helpers import ok
 from playwright.sync_api import expect
 from serving import HOSTILE, serving
-from browsing import browser, card, page, settled, visit  # noqa: F401
 from tourtrust.common.access import Token
 from tourtrust.inspector import Debugger, diff
 from tourtrust.scenarios import Simulation, run_scenario
