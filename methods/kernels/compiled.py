@@ -1,23 +1,22 @@
-"""The `@kernel` decorator: numba, with a cache that follows the code.
+"""The `@kernel` and `@kernel_part` decorators: numba, with a cache that follows the code.
 
 Set NUMBA_DISABLE_JIT=1 to run every kernel as plain Python and step through it in pdb.
 """
 
-import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from filelock import FileLock
 from numba.core import config, event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.cpython.unsafe.numbers import trailing_zeros
-from platformdirs import user_cache_dir
-from xxhash import xxh3_64_hexdigest
+from numba.extending import register_jitable
 
-from ...domains import sparse, terms
+from .cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,53 +24,86 @@ Int = Any
 """An integer in a kernel: Python's or one of numpy's."""
 
 _config: Any = config
-_BUILT_IN = sparse, terms
-"""Modules without a kernel, whose tuples and constants are compiled into those that use them."""
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_COMPILING = "Compiling. This happens once, and takes up to half a minute."
+_COMPILING_AGAIN = (
+    "Compiling. To do so only once, set NUMBA_CACHE_DIR to a folder that is writable."
+)
+
+CACHE = None if _config.DISABLE_JIT else KernelCache.for_this_code()
+KERNELS: list[Any] = []
+"""All that have been imported."""
 
 
-def _cache_folder() -> Path | None:
-    """None if it cannot be written, and then every process has to compile for itself."""
-    # numba only notices edits to a kernel's own file, not to the kernels that it calls.
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    kernels = b"".join(text for text in sources if b"@kernel" in text)
-    kernels += b"".join(Path(str(module.__file__)).read_bytes() for module in _BUILT_IN)
-    # numba keeps installs and versions apart anyway, and each has a `first_use` of its own.
-    install = f"{__file__} {numba.__version__} {sys.version}".encode()
-    folder = Path(
-        _config.CACHE_DIR or user_cache_dir("tourtrust"), xxh3_64_hexdigest(kernels + install)
-    )
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
+def kernel(function: F) -> F:
+    """Compile a function that Python calls."""
+    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(CACHE and CACHE.folder)
+    try:
+        compiled: Any = numba.njit(function, cache=bool(CACHE), **_OPTIONS)
+    finally:
+        _config.CACHE_DIR = theirs
+    if CACHE:
+        _compile_in_turn(compiled, CACHE)
+        _load_without_the_compiler(compiled._cache)
+    KERNELS.append(compiled)
+    return cast(F, compiled)
 
 
-class _Notice(event.Listener):
-    given = False
+def kernel_part(function: F) -> F:
+    """Compile a function into the kernels that call it. Called from Python, it is plain Python.
 
+    It compiles sooner than a kernel, which also needs code to take its arguments from Python.
+    """
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+def _compile_in_turn(compiled: Any, shared: KernelCache) -> None:
+    """While the cache fills, a process waits for a kernel that another is compiling.
+
+    That spares the work, and numba could mix up two signatures that are saved at once.
+    """
+    load_or_compile, name = compiled.compile, f"{compiled.__module__}.{compiled.__name__}"
+
+    def in_turn(signature: Any) -> Any:
+        # numba's own lock comes first, or two threads could each hold one of the two.
+        with global_compiler_lock, nullcontext() if shared.is_done() else shared.lock(name):
+            return load_or_compile(signature)
+
+    compiled.compile = in_turn
+
+
+def _load_without_the_compiler(files: Any) -> None:
+    """Before it loads a kernel, numba sets up its compiler. That is a tenth of a short command.
+
+    Compiled code needs only numba's allocator, and the compiler sets itself up when it is used.
+    """
+    if not hasattr(files, "_load_overload"):  # it is private, so a later numba may lack it
+        return
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with suppress(PermissionError):  # on Windows, while another process replaces the file
+            return files._load_overload(signature, context)
+
+    files.load_overload = load
+
+
+@cache
+def announce_compiling() -> None:
+    """Only the first call prints."""
+    print(_COMPILING if CACHE else _COMPILING_AGAIN, file=sys.stderr)
+
+
+class _Announcer(event.Listener):
     def on_start(self, event: Any) -> None:
-        ours = event.data["dispatcher"].py_func.__module__.startswith("tourtrust.")
-        if ours and not self.given:
-            self.given = True
-            print(_COMPILING if _CACHE else _COMPILING_AGAIN, file=sys.stderr)
+        if event.data["dispatcher"].py_func.__module__.startswith("tourtrust."):
+            announce_compiling()
 
     def on_end(self, event: Any) -> None:
         pass
 
 
-_COMPILING = "Compiling. This happens once, and takes about half a minute."
-_COMPILING_AGAIN = (
-    "Compiling. To do so only once, set NUMBA_CACHE_DIR to a folder that is writable."
-)
-_CACHE = _cache_folder()
-event.register("numba:compile", _Notice())
-
-
-def kernel(function: F) -> F:
-    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(_CACHE)
-    try:
-        return cast(F, numba.njit(function, cache=bool(_CACHE), nogil=True, error_model="numpy"))
-    finally:
-        _config.CACHE_DIR = theirs
+event.register("numba:compile", _Announcer())
 
 
 def _lowest_set_bit(word: Int) -> int:
@@ -80,15 +112,3 @@ def _lowest_set_bit(word: Int) -> int:
 
 lowest_set_bit: Any = _lowest_set_bit if _config.DISABLE_JIT else trailing_zeros
 """The position of an integer's lowest 1. In a kernel it is one instruction of the processor."""
-
-
-@contextmanager
-def first_use() -> Iterator[bool]:
-    """Whether the cache has yet to be filled. Other processes wait until the block has ended."""
-    if not _CACHE or _config.DISABLE_JIT or (_CACHE / "complete").exists():
-        yield False
-        return
-    done = _CACHE / "complete"
-    with FileLock(_CACHE / "lock"):
-        yield not done.exists()
-        done.touch()
