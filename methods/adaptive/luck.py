@@ -1,7 +1,6 @@
 """Chance that repeats: each item's draw follows from its id and the occasion, and nothing else."""
 
 import numpy as np
-from scipy.special import ndtri
 from xxhash import xxh3_64_intdigest
 
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -18,4 +17,6 @@ def uniform_draws(keys: np.ndarray, luck: str) -> np.ndarray:
 
 
 def normal_draws(keys: np.ndarray, luck: str) -> np.ndarray:
+    from scipy.special import ndtri  # slow to load, and few commands need it
+
     return ndtri(uniform_draws(keys, luck))

@@ -59,6 +59,8 @@ def fit_likely(data: VisitData) -> VisitModel:
     # Where high ratings are rare, the best quarter counts as liked.
     liked_from = min(LIKED, np.quantile(rated, 0.75, method="higher")) if len(rated) else LIKED
     model = replace(UNFITTED, liked_from=float(liked_from))
+    import scipy.linalg  # noqa: F401, as the limit reaches only the libraries that are loaded
+
     with threadpool_limits(1):  # threads would change the last places, and gain little
         if model.liked(data.rating).sum() >= FEWEST_LIKES:
             model = _tuned(model, data)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from .model import DISLIKED
 
@@ -55,6 +54,8 @@ def links_of(gram: np.ndarray, items: int, ridge: float) -> np.ndarray:
 
 
 def _inverse(gram: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    from scipy.linalg import lapack
+
     matrix = gram.copy()
     matrix[np.diag_indices(len(matrix))] += ridge
     cholesky, _ = lapack.dpotrf(matrix.T, overwrite_a=True)  # pyright: ignore

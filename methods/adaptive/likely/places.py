@@ -3,9 +3,8 @@
 from functools import cached_property
 
 import numpy as np
+import scipy  # which loads `spatial` only when it is used
 from scipy import sparse
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from ....domains.catalogue import EARTH_RADIUS_KM
 from ....domains.sparse import Packed
@@ -53,8 +52,8 @@ class Places:
         self.tags, self._carriers = packed(vectors), packed(vectors.T.tocsr())
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self._points[self.located])
+    def _tree(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(self._points[self.located])
 
     def _look_up(self, items: np.ndarray) -> None:
         """Neighbours are found on first use, so that a change to the catalogue costs little."""
@@ -81,13 +80,13 @@ class Places:
         districts, counts = np.unique(
             self._district[items[self.located[items]]], return_counts=True
         )
-        squares = cdist(self._centres[districts], self._centres, "sqeuclidean")
+        squares = _squared_distances(self._centres[districts], self._centres)
         density = np.log(counts @ (1 / (squares + DISTRICT_KM**2))) / 2
         return np.append(density - density.min(), 0)[self._district]
 
     def squared_km(self, items: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(items, others): along the straight line, or NaN where a position is unknown."""
-        return cdist(self._points[items], self._points[others], "sqeuclidean")
+        return _squared_distances(self._points[items], self._points[others])
 
     def tagged_like(self, items: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For every place, the weighted sum of its tags' cosines with these items' tags."""
@@ -100,3 +99,7 @@ def packed(matrix: sparse.csr_array) -> Packed:
     """With the one pair of types that `row_sum` is compiled for."""
     index, value = matrix.indices.astype(np.int32), matrix.data.astype(np.float32)
     return Packed.of(np.diff(matrix.indptr), index, value)
+
+
+def _squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return scipy.spatial.distance.cdist(points, others, "sqeuclidean")
