@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ...domains.sparse import Packed, Rows
-from ..kernels.compiled import kernel
+from ..kernels.compiled import kernel, kernel_part
 from .domain_biases import DomainBiases, DomainBiasFit
 from .priors import learn_slopes, learn_width, share_told
 
@@ -186,7 +186,7 @@ def _sweep(
             errors[places[first + at] if len(places) else first + at] = left[at]
 
 
-@kernel
+@kernel_part
 def _dot(a: np.ndarray, b: np.ndarray, count: int) -> float:
     """With four sums under way at once, which is four times as fast."""
     w = x = y = z = 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.compiled import kernel
+from ..kernels.compiled import kernel, kernel_part
 from .priors import learn_width
 
 SOLVING_SWEEPS, LEARNING_SWEEPS = 6, 20
@@ -89,7 +89,7 @@ def _sweep(
     return told
 
 
-@kernel
+@kernel_part
 def share_believed(measured: float, doubt: float, width: float, strong: float) -> float:
     """How much of a measured effect to believe, if most effects are mild and a few are strong."""
     if strong == 0:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiled import Int, kernel
+from .compiled import Int, kernel, kernel_part
 
 EPSILON = 1e-9
 """Positive means above this, and "at least θ" means at least θ minus this."""
@@ -28,23 +28,23 @@ _RANKS = 1 << _RANK_BITS
 _HEAVIEST = 500
 
 
-@kernel
+@kernel_part
 def key_of(value: Any) -> int:
     """A value rounded to 9 places, as an integer."""
     return int(np.rint(value * KEYS_PER_UNIT))
 
 
-@kernel
+@kernel_part
 def outranks(key: Int, tie: Int, other_key: Int, other_tie: Int) -> bool:
     return (key > other_key) | ((key == other_key) & (tie < other_tie))  # no branch to mispredict
 
 
-@kernel
+@kernel_part
 def new_shortlist(k: int) -> np.ndarray:
     return np.full((max(k, 1) + 1, 3), _LOWEST_KEY, np.int64)
 
 
-@kernel
+@kernel_part
 def offer(shortlist: np.ndarray, size: Int, key: Int, tie: Int, payload: Int) -> Int:
     """Put an entry in its place among `size` others. The lower tie wins. Returns the new size."""
     at, one = np.uint64(size), np.uint64(1)

@@ -5,7 +5,7 @@ import numpy as np
 from ...domains.sparse import Rows
 from ...domains.terms import CONTRIBUTION, KIND, SLOT, USER
 from .best import BAR, KEY, KEYS_PER_UNIT, PAYLOAD, TIE, key_of, new_shortlist, offer, outranks
-from .compiled import Int, kernel
+from .compiled import Int, kernel, kernel_part
 
 # These numbers are part of every stored hash.
 _LARGEST = 9e9
@@ -17,7 +17,7 @@ _MIXER, _PAIRER = 0x9E3779B97F4A7C15, 0x2545F4914F6CDD1D
 _KINDS_PER_SLOT = 64
 
 
-@kernel
+@kernel_part
 def _added(total: Int, key: Int, value: float) -> Int:
     """Add a named value to a hash. Addition is what makes the order irrelevant."""
     rounded = key_of(value) if abs(value) < _LARGEST else _NO_KEY
@@ -26,7 +26,7 @@ def _added(total: Int, key: Int, value: float) -> Int:
     return np.add(total, mixed ^ (mixed >> np.uint64(29)))
 
 
-@kernel
+@kernel_part
 def _paired(first: Int, second: Int) -> Int:
     return np.add(np.multiply(first, np.uint64(_PAIRER)), second)
 

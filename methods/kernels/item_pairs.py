@@ -5,6 +5,7 @@ import numpy as np
 from ...domains.sparse import Rows
 from ..paper.formulas import COUNT, FEWEST_SHARED, PEARSON_COLUMNS, add_pearson, item_similarity
 from .compiled import kernel
+from .totals import sum_of
 
 
 @kernel
@@ -27,7 +28,7 @@ def sum_item_similarities(
             continue
         span = slice(target.start[i], target.start[i] + target.count[i])
         raters, ratings = target.index[span], target.value[span]
-        mean = ratings.sum() / len(ratings)
+        mean = sum_of(ratings) / len(ratings)
         size = 0
         for own in range(len(raters)):
             user = raters[own]

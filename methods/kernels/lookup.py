@@ -3,6 +3,7 @@
 import numpy as np
 
 from .compiled import kernel
+from .totals import beyond
 
 
 @kernel
@@ -24,9 +25,7 @@ def clear(dense: np.ndarray, users: np.ndarray) -> None:
 @kernel
 def positions(users: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The position of each of `wanted` in `users`, or -1."""
-    size = 0
-    for user in wanted:
-        size = max(size, user + 1)
+    size = beyond(wanted)
     position = np.zeros(size, np.int32)  # counted from 1, since zeros are the cheapest to make
     for at in range(len(users)):
         if 0 <= users[at] < size:
@@ -84,8 +83,8 @@ def mean_by_user(
     users: np.ndarray, values: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distinct users, and for each Σ weight·value / Σ weight over their entries."""
-    row_of = np.zeros(users.max() + 1, np.int32)  # counted from 1
-    distinct = np.empty_like(users)
+    row_of = np.zeros(beyond(users), np.int32)  # counted from 1
+    distinct = np.empty(len(users), np.int32)
     means, total_weights = np.zeros(len(users)), np.zeros(len(users))
     size = 0
     for at in range(len(users)):

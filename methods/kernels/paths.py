@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...domains.sparse import Rows
-from .compiled import kernel
+from .compiled import kernel, kernel_part
 
 
 def two_hops(web: np.ndarray, webs: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -12,7 +12,7 @@ def two_hops(web: np.ndarray, webs: Rows) -> tuple[np.ndarray, np.ndarray, np.nd
     return first, webs.index[at], webs.value[at]
 
 
-@kernel
+@kernel_part
 def _entries_of(users: np.ndarray, graph: Rows) -> int:
     total = 0
     for user in users:

@@ -48,14 +48,17 @@ def still_in_the_running(
     for at in range(len(items)):
         score[at] = min(max(prediction[at], lo), hi)
     leaders = top_n(items, score, support, rank, n)
+    found = np.empty(len(items) + 1, np.int64)
     if len(leaders) < max(n, 1) or support[leaders[-1]] == 0:
-        return np.arange(len(items))
+        for at in range(len(items)):
+            found[at] = at
+        return found[: len(items)]
     last = leaders[-1]
     bar = score[last] - 2 * EPSILON
     # The top of the scale can only be tied, and a tie goes to the item with more voters.
     fewest_raters = support[last] if key_of(score[last]) == key_of(hi) else 1
-    found = np.empty(len(items) + 1, np.int64)
-    found[:n] = leaders
+    for at in range(n):
+        found[at] = leaders[at]
     size = n
     for at in range(len(items)):
         item = np.uint64(items[at])

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...domains.sparse import Rows
 from .best import EPSILON, Order, best
-from .compiled import Int, kernel, lowest_set_bit
+from .compiled import Int, kernel_part, lowest_set_bit
 
 _LOG_WORD = 5
 _WORD = 1 << _LOG_WORD
@@ -13,14 +13,14 @@ _WORDS_PER_RATER = 40
 """Reading this many words costs about as much as putting one rater in a shortlist."""
 
 
-@kernel
+@kernel_part
 def scratch_for(order: Order) -> tuple[np.ndarray, np.ndarray]:
     """Room for `voters` to work in: a bit and an entry for each place in the order."""
     places = len(order.users)
     return np.zeros(places // _WORD + 1, np.int64), np.empty(places + 1, np.int64)
 
 
-@kernel
+@kernel_part
 def voters(
     item: int,
     weight: np.ndarray,

@@ -18,7 +18,7 @@ from ..graphs import Graphs, co_rating_pairs
 from ..paper.formulas import agreement, cpcc_term
 from ..weights import Weights
 from .best import EPSILON, best, key_of, outranks
-from .compiled import Int, kernel
+from .compiled import Int, kernel, kernel_part
 
 if TYPE_CHECKING:
     from ..method import Method
@@ -164,13 +164,13 @@ def _passes(
     return work
 
 
-@kernel
+@kernel_part
 def _units(agreement: float, shared: float) -> int:
     """Eq. 6's trust, from its numerator and denominator, in units."""
     return int(agreement / shared * _UNIT + 0.5)
 
 
-@kernel
+@kernel_part
 def _compare(
     user: Int, by_user: Rows, by_item: Rows, top: float, mid: float, floor: float,
     sums: np.ndarray, met: np.ndarray, found: np.ndarray,
@@ -219,7 +219,7 @@ def _compare(
     return size, total, work
 
 
-@kernel
+@kernel_part
 def _rebuild(
     lists: Shortlists, user: Int, kind: Int, others: np.ndarray, found: np.ndarray, rank: np.ndarray
 ) -> None:
@@ -234,7 +234,7 @@ def _rebuild(
         lists.shared[user, kind, to] = found[SHARED, at]
 
 
-@kernel
+@kernel_part
 def _tell(
     lists: Shortlists, owner: Int, kind: Int, user: Int, strength: float, shared: float,
     rank: np.ndarray, offering: bool,

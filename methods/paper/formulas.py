@@ -6,7 +6,7 @@ The loops only find the ratings. What is done with them is written here, once.
 import numpy as np
 
 from ..kernels.best import EPSILON
-from ..kernels.compiled import Int, kernel
+from ..kernels.compiled import Int, kernel, kernel_part
 
 # The columns of a table of sums, which has a row for each pair of users or of items.
 COUNT, CROSS, MINE, THEIRS, AGREEMENT, CPCC = range(6)
@@ -17,7 +17,7 @@ FEWEST_SHARED = 2
 """From a single pair of ratings, Pearson's coefficient could only be 1 or −1."""
 
 
-@kernel
+@kernel_part
 def add_pearson(sums: np.ndarray, row: Int, mine: float, theirs: float) -> None:
     """Add one term to each sum of Pearson's coefficient. Both ratings come less their means."""
     sums[row, COUNT] += 1
@@ -26,7 +26,7 @@ def add_pearson(sums: np.ndarray, row: Int, mine: float, theirs: float) -> None:
     sums[row, THEIRS] += theirs * theirs
 
 
-@kernel
+@kernel_part
 def pearson(sums: np.ndarray, row: Int, fewest: int) -> float:
     """Σ xy / (√Σ x² · √Σ y²). NaN with fewer than `fewest` terms, or if x or y is always 0."""
     mine, theirs = sums[row, MINE], sums[row, THEIRS]
@@ -44,7 +44,7 @@ def pearsons(sums: np.ndarray, fewest: int) -> np.ndarray:
     return values
 
 
-@kernel
+@kernel_part
 def item_similarity(sums: np.ndarray, j: Int) -> float:
     """Eq. 3: sim(i,j) = Σ (r_ui − m_i)(r_uj − m_j) / (√Σ (r_ui − m_i)² · √Σ (r_uj − m_j)²).
 
@@ -58,19 +58,19 @@ def item_similarity(sums: np.ndarray, j: Int) -> float:
     return pearson(sums, j, FEWEST_SHARED)
 
 
-@kernel
+@kernel_part
 def agreement(mine: float, theirs: float, top: float) -> float:
     """Eq. 5: P(a,u,i) = 1 − |r_ai − r_ui| / r_max."""
     return 1 - abs(mine - theirs) * (1 / top)
 
 
-@kernel
+@kernel_part
 def weighted_deviation(weight: float, rating: float, mean: float) -> float:
     """One voter's term in the numerator of eq. 8: weight(u)·(r_ui − m_u)."""
     return weight * (rating - mean)
 
 
-@kernel
+@kernel_part
 def predicted_rating(own_mean: float, deviations: float, weights: float) -> float:
     """Eq. 8: P(a,i) = m_a + Σ weight(u)·(r_ui − m_u) / Σ weight(u).
 
@@ -86,7 +86,7 @@ def predicted_rating(own_mean: float, deviations: float, weights: float) -> floa
     return own_mean + deviations / divisor
 
 
-@kernel
+@kernel_part
 def cpcc_term(mine: float, theirs: float, mid: float) -> float:
     """One term in the numerator of eq. 9: negative if the ratings lie on opposite sides of mid."""
     return (mine - mid) * (theirs - mid)

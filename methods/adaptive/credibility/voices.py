@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....domains.sparse import Packed, Rows
-from ...kernels.compiled import kernel
+from ...kernels.compiled import kernel, kernel_part
+from ...kernels.totals import sum_of
 from .standing import FIRST_TIMER, SILENT, TIERS, VOUCHED_FOR, Standing
 
 SMALLEST_GROUP = 3
@@ -54,7 +55,7 @@ _VOUCHED = 1
 """First-timers are in no ring, so this cell is free for the cleared, who are only witnesses."""
 
 
-@kernel
+@kernel_part
 def _judge(
     size: float, marks: float, witnesses: float, their_marks: float, usual: float
 ) -> tuple[float, float, float]:
@@ -84,11 +85,15 @@ def _judge(
     return odds * (AGREEING + contradicts), odds * max(contradicts - 1, 0), voices / size
 
 
-@kernel
+@kernel_part
 def _weigh_histories(sums: np.ndarray, given: np.ndarray, ring: float, kept: np.ndarray) -> float:
     """Fill `kept` with each cell's weight, the first-timers' aside. Returns a campaign's odds."""
-    count, marks, tiers = sums[_VOUCHED:].sum(axis=0)
-    all_given, all_odds, campaigns = given[1:].sum(), 1.0, 0.0
+    count, marks, tiers = 0.0, 0.0, 0.0
+    for cell in range(_VOUCHED, _CELLS):
+        count += sums[cell, _COUNT]
+        marks += sums[cell, _MARKS]
+        tiers += sums[cell, _TIERS]
+    all_given, all_odds, campaigns = sum_of(given[1:]), 1.0, 0.0
     for low in range(TIERS + 1):
         is_ring = low == 0  # which has the odd cell of every tier
         size, own_marks, own_tiers, own_given = 0.0, 0.0, 0.0, 0.0
@@ -122,7 +127,7 @@ def _weigh_histories(sums: np.ndarray, given: np.ndarray, ring: float, kept: np.
     return campaigns
 
 
-@kernel
+@kernel_part
 def _weigh_first_timers(sums: np.ndarray, given: np.ndarray, kept: np.ndarray) -> float:
     """The same for the first-timers. Their witnesses are all the others, as far as those count."""
     witnesses, their_marks = 0.0, 0.0
@@ -130,7 +135,7 @@ def _weigh_first_timers(sums: np.ndarray, given: np.ndarray, kept: np.ndarray) -
         witnesses += kept[cell] * sums[cell, _COUNT]
         their_marks += kept[cell] * sums[cell, _MARKS]
     size, marks = sums[FIRST_TIMER, _COUNT], sums[FIRST_TIMER, _MARKS]
-    usual = given[FIRST_TIMER] / given[1:].sum()
+    usual = given[FIRST_TIMER] / sum_of(given[1:])
     odds, campaign, weight = _judge(size, marks, witnesses, their_marks, usual)
     if odds > 0 and marks / size < their_marks / (witnesses + HALF_SURE):  # they warn
         weight = min((witnesses * usual + MOST_WARNINGS) / size, 1)
@@ -141,7 +146,7 @@ def _weigh_first_timers(sums: np.ndarray, given: np.ndarray, kept: np.ndarray) -
     return FIRST_TIMER_ODDS * campaign
 
 
-@kernel
+@kernel_part
 def _spare_dissenters(marks: np.ndarray, weights: np.ndarray) -> None:
     """Take each weight as the chance that its rater is independent, and update it by the mark.
 
@@ -164,7 +169,7 @@ def _spare_dissenters(marks: np.ndarray, weights: np.ndarray) -> None:
             weights[at] /= weights[at] + (1 - weights[at]) * np.exp(-dissent / CROWD_SPREAD**2)
 
 
-@kernel
+@kernel_part
 def _hear_warnings(marks: np.ndarray, short: np.ndarray, weights: np.ndarray) -> None:
     """Raters with short records who warn count as first-timers do, unless the crowd is huge."""
     size, their_marks, witnesses, verdict, lost = 0, 0.0, 0.0, 0.0, 0.0
@@ -182,7 +187,7 @@ def _hear_warnings(marks: np.ndarray, short: np.ndarray, weights: np.ndarray) ->
                 weights[at] = max(weights[at], least)
 
 
-@kernel
+@kernel_part
 def weigh_raters(item: int, by_item: Rows, standing: Standing, weights: np.ndarray) -> float:
     """Write the weight of each of an item's ratings, from 0 to 1, to the start of `weights`.
 
@@ -252,7 +257,7 @@ def weigh_items(items: np.ndarray, by_item: Rows, standing: Standing) -> Voices:
     for slot, item in enumerate(items):
         own = weights[first : first + by_item.count[item]]
         campaign[slot] = weigh_raters(item, by_item, standing, own)
-        voices[slot], first = own.sum(), first + len(own)
+        voices[slot], first = sum_of(own), first + len(own)
     return Voices(weights, voices, campaign)
 
 
