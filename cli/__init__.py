@@ -94,7 +94,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A Windows pipe would refuse the arrows, and a file's name need not be UTF-8.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(50_000)  # imports and long runs make many objects, and little garbage
+    gc.set_threshold(50_000)  # long runs make many objects, and little garbage
     usual, crashes = warnings.showwarning, Crashes()
 
     def show_warning(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:

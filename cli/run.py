@@ -10,6 +10,7 @@ from typer import Context
 
 from ..common.errors import InputError, count, is_interrupt, unknown
 from . import options as o
+from .loading import load_simulation, loading
 from .mistakes import trace_into
 from .options import argument, option, pairs
 from .output import command, notice, progress, show
@@ -60,8 +61,9 @@ def run(
     scripts: o.Scripts = None,
 ) -> None:
     """Run a scenario, and save its log, time series and chart."""
-    from ..scenarios.runner import resume_scenario, start
-    from ..scenarios.script import BUNDLED, Script
+    with loading():
+        from ..scenarios.runner import resume_scenario, start
+        from ..scenarios.script import BUNDLED, Script
 
     trace_into(scenario or "")
     if listing:
@@ -78,6 +80,7 @@ def run(
         play = partial(start, script, db, seed, settings, arguments)
     again = ["run", *filter(None, [scenario]), "--resume", "--db", db]
     again += [word for file in scripts or () for word in ("--script", file)]
+    load_simulation()
     with _narrated(play, db, command(*again)) as results:
         folder = unused(f"{db.with_suffix('')}-results")  # an earlier run's are kept
         results.save(folder, graphs)

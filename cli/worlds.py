@@ -1,6 +1,5 @@
 """Find a command's world, and open it."""
 
-import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..common.errors import InputError, NoAnswer
+from .loading import load_simulation
 from .mistakes import trace_into
 from .options import pairs
 from .output import notice
@@ -78,9 +78,9 @@ def world(
         from ..storage.locks import refuse_served
 
         refuse_served(path)  # now, and not after seconds of loading
-    from ..scenarios import Simulation
+    load_simulation()
+    from ..simulation.simulation import Simulation
 
-    gc.freeze()  # or Python spends half a second on the libraries' objects when it exits
     first = {"clock": "real"} | settings if new else None
     with Simulation(path, None, first, plugins=plugins(scripts), read_only=mode == "read") as sim:
         try:
