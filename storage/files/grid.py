@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -56,6 +57,12 @@ def _key(name: Any) -> str:
     return re.sub(r":(token|float)(_seq)?\s*$|[\W_]", "", str(name).casefold())
 
 
+@cache
+def _keys(names: str) -> frozenset[str]:
+    """Of our own names for a column, which every row that might be the header is held against."""
+    return frozenset(map(_key, names.split(",")))
+
+
 def _quoted(value: Any) -> str:
     text = "" if pd.isna(value) is True else str(value)
     return repr(text if len(text) <= 60 else text[:60] + "…")
@@ -75,7 +82,7 @@ class Request(NamedTuple):
         for name, groups in {**self.layout.required, **self.layout.optional}.items():
             guesses = filter(None, self.layout.guesses.get(name, "").split(","))
             every = name, *groups, *guesses
-            choices = [set(map(_key, group.split(","))) - taken for group in every]
+            choices = [_keys(group) - taken for group in every]
             for wanted in [{_key(rename[name])}] if name in rename else choices:
                 positions = [at for at, key in enumerate(keys) if key in wanted]
                 if positions:
