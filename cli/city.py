@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from . import options as o
+from .loading import load_simulation
 from .options import argument
 from .output import command, notice, progress, show
 
@@ -13,6 +14,7 @@ def city(
     seed: o.Seed = 0,
 ) -> None:
     """Build a simulated city that is like your data, and show how close it is."""
+    load_simulation()
     from ..inspector.text import frame_table
     from ..scenarios import City, Simulation
 

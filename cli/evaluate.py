@@ -9,6 +9,7 @@ from typer import Context
 from ..common.errors import InputError, count, unknown
 from . import options as o
 from . import reports as m
+from .loading import loading
 from .mistakes import trace_into
 from .options import argument, given, listed, option, pairs
 from .output import notice
@@ -120,7 +121,8 @@ def evaluate(
     scripts: o.Scripts = None,
 ) -> None:
     """Measure methods on held-out ratings or visits. The data is left as it is."""
-    from ..evaluation import evaluate
+    with loading():
+        from ..evaluation import evaluate
 
     if ratings:
         o.refuse(ctx, ["--db"], f"does not go with {ratings}: name one source of ratings.")
@@ -230,7 +232,8 @@ def repeat(
 
     A sweep can name the scenario's parameters, the settings, method, and a method's parameters.
     """
-    from ..evaluation import repeat
+    with loading():
+        from ..evaluation import repeat
 
     plugins(scripts)
     trace_into(scenario)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from . import options as o
+from .loading import load_simulation
 from .options import option
 from .output import progress, say
 from .worlds import existing, plugins
@@ -33,6 +34,7 @@ def prune(
     path = existing(db)
     if not dry_run:
         refuse_served(path)
+    load_simulation()
     from ..simulation import pruning
 
     with progress("Pruning", unknown=True):

@@ -7,6 +7,7 @@ from typer import Context
 
 from ..common.errors import InputError, count
 from . import options as o
+from .loading import loading
 from .options import argument, option
 from .output import command, notice, progress, show, show_csv, show_json
 from .worlds import world
@@ -107,7 +108,8 @@ def predict(
     scripts: o.Scripts = None,
 ) -> None:
     """Predict ratings in bulk, as CSV in the same order. Logs nothing."""
-    from ..evaluation import predict
+    with loading():
+        from ..evaluation import predict
 
     reading = o.reading(rename, domain=domain, columns=columns, encoding=encoding, sheet=sheet)
     with world(db, changes, scripts, "read") as sim, progress("Predicting") as report:

@@ -23,7 +23,8 @@ from .exercise import exercise
 _LONGEST = "adaptive", "cf", "tdcdcars"
 """These need nearly all kernels between them. `cf`'s come early, as the other two wait for them."""
 _METHODS = *_LONGEST, *sorted(STOCK - set(_LONGEST))
-_HELPER = f"import gc; gc.disable(); from {__name__} import help_out; help_out()"
+_HELPER = f"import gc; gc.disable(); import mesa; from {__name__} import help_out; help_out()"
+"""Mesa loads soonest while few other modules are there."""
 _SECONDS_A_FRAME = 0.2
 
 

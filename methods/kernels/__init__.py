@@ -6,5 +6,8 @@ Two habits recur, both for speed:
 - `found[size] = x` and then `size += test` appends x only if the test holds, without a branch
   that the processor would often guess wrong. `found` then needs one spare entry.
 
+A function that only kernels call is a `kernel_part`. Inside both, keep to plain loops: a sum along
+an axis, or an array assigned to a slice, takes numba a second or more to compile.
+
 No kernel checks its bounds.
 """

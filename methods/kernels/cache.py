@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numba
+from numba.core import config
 from platformdirs import user_cache_dir
 from xxhash import xxh3_64_hexdigest
 
@@ -15,6 +16,7 @@ from ...domains import sparse, terms
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+_config: Any = config
 _BUILT_IN = sparse, terms
 """Modules without a kernel, whose tuples and constants are compiled into those that use them."""
 _EVERYTHING = "everything"
@@ -29,8 +31,7 @@ class KernelCache:
     @classmethod
     def for_this_code(cls) -> "KernelCache | None":
         """None if it cannot be written, and then every process has to compile for itself."""
-        config: Any = numba.config
-        folder = Path(config.CACHE_DIR or user_cache_dir("tourtrust"), _version())
+        folder = Path(_config.CACHE_DIR or user_cache_dir("tourtrust"), _version())
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         return cls(folder) if os.access(folder, os.W_OK) else None
