@@ -9,7 +9,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Table, func, insert, select
+from sqlalchemy import Connection, Table, func, insert, select, tuple_
 from sqlalchemy.dialects import sqlite
 
 from ..common.errors import InputError
@@ -305,11 +305,15 @@ class Repository:
         """Every rating and retraction, in order of arrival."""
         return self._stored(schema.ratings, *where)
 
-    def held(self, of: str, users: Sequence[str]) -> "pd.DataFrame":
-        """Some users' stored `ratings`, `visits` or `statements`. A `live` one was not imported."""
+    def held(self, of: str, ids: "pd.DataFrame") -> "pd.DataFrame":
+        """The stored `ratings`, `visits` or `statements` that agree with some row of `ids`.
+
+        A `live` one was not imported.
+        """
         table = _IMPORTS[of]
-        named = func.json_each(json.dumps(list(users))).table_valued("value")
-        rows = self._stored(table, table.c.user.in_(select(named.c.value)))
+        named = func.json_each(json.dumps(ids.to_numpy().tolist())).table_valued("value")
+        cells = [func.json_extract(named.c.value, f"$[{at}]") for at in range(ids.shape[1])]
+        rows = self._stored(table, tuple_(*table.c[*ids.columns]).in_(select(*cells)))
         imports = [event.id for event in self.events(kinds=["import"])]
         return rows.assign(live=~rows["event"].isin(imports))
 
@@ -327,10 +331,15 @@ class Repository:
         return users
 
     def current_ratings(self, *where: Any) -> "pd.DataFrame":
-        history = self.history(*where).query("not outdated")
-        latest = history.drop_duplicates(_PAIR, keep="last")
-        current = latest.dropna(subset="rating").reset_index(drop=True)
-        return current.drop(columns=["event", "outdated"])
+        from .columns import read_columns
+
+        ratings = schema.ratings.c
+        columns = list(ratings[*_PAIR, "rating", "time", "tags"])
+        with self.database.explained():
+            history = read_columns(self.database.connection, columns, ~ratings.outdated, *where)
+        counts = ~history.duplicated(_PAIR, keep="last") & history["rating"].notna()
+        current = history[counts].reset_index(drop=True)
+        return current.astype(dict.fromkeys([*_PAIR, "tags"], str))
 
     def current_visits(self) -> "pd.DataFrame":
         """Rows of `user, domain, item, time, count`, without those that were taken back."""
