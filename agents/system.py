@@ -45,6 +45,8 @@ PERIODIC_SETTINGS = {"trust_threshold", "web_size", "neighbours", "scale", "defe
 """The settings that a refresh may depend on."""
 WORTH_A_FIT = 0.01
 """A refresh that is called for also fits, if more than this share of the ratings has changed."""
+FEW = "few"
+"""In the event of an import too small for a refresh: the share of ratings that await one."""
 _KEEPERS = "correlation", "trust", "distrust"
 """The roles that hold periodic results."""
 _CHANGE_NO_WORK = {"query", "advance", "note", "begin_periodic", "finish_periodic"}
@@ -179,6 +181,8 @@ class System:
             self.world.keeps_details |= any(method.reads_details for method in self._in_use())
         if event.kind == "details":
             self.world.keep_details(event.rows)
+        elif event.kind == "import" and FEW in event.data:
+            self._import_as_if_rated(event.rows)
         elif event.kind == "import":
             self._import(event.data["of"], event.rows)
         else:
@@ -221,6 +225,10 @@ class System:
             self._on_refresh(0)
         elif of == "statements" and self._has_work_on_stated_trust():
             self._refresh_afresh()
+
+    def _import_as_if_rated(self, ratings: Any) -> None:
+        self.world.add_ratings(ratings, singly=True)
+        self._open_containers()
 
     def _has_work_on_stated_trust(self) -> bool:
         """No stock method's periodic work reads it, but a user's own may."""

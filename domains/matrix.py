@@ -220,6 +220,13 @@ class RatingMatrix:
         self._packed = None
         self.version += 1
 
+    def put_each(self, users: np.ndarray, items: np.ndarray, ratings: np.ndarray) -> None:
+        """`put` some ratings in turn."""
+        for user, item, rating in zip(
+            users.tolist(), items.tolist(), ratings.tolist(), strict=True
+        ):
+            self.put(user, item, rating)
+
     def put_many(self, users: np.ndarray, items: np.ndarray, ratings: np.ndarray) -> None:
         """Set many ratings. Of several for one pair, the last counts."""
         width = max(len(self.by_item.start), int(items.max()) + 1)

@@ -80,14 +80,18 @@ class Domain:
         self.catalogue.reach(len(self.items))
         return numbers
 
-    def add_ratings(self, rows: pd.DataFrame) -> None:
-        """Take rows whose users are numbered. An `outdated` one only joins the history."""
+    def add_ratings(self, rows: pd.DataFrame, singly: bool = False) -> None:
+        """Take rows whose users are numbered. An `outdated` one only joins the history.
+
+        `singly` has each count as one change, and spares a few rows a rebuild of the matrix.
+        """
         rows = rows.assign(item=numbered(rows["item"], self.items.add))
         self.add_items([])
         current = rows[~rows["outdated"]] if "outdated" in rows and rows["outdated"].any() else rows
         if len(current):
             users, items = current["user"].to_numpy(), current["item"].to_numpy()
-            self.ratings.put_many(users, items, current["rating"].to_numpy(float))
+            put = self.ratings.put_each if singly else self.ratings.put_many
+            put(users, items, current["rating"].to_numpy(float))
             self.was_rated = True
             self.add_details(current)
         if "tags" in rows:
@@ -275,10 +279,10 @@ class World:
         users, others = (numbered(stated[name], self.users.add) for name in ("user", "other"))
         self.stated.put_many(users, others, stated["weight"].to_numpy(float))
 
-    def add_ratings(self, ratings: pd.DataFrame) -> None:
+    def add_ratings(self, ratings: pd.DataFrame, singly: bool = False) -> None:
         """Take rows of `user, domain, item, rating[, tags]`. Of several, the last counts."""
         for domain, rows in self._by_domain(ratings):
-            domain.add_ratings(rows)
+            domain.add_ratings(rows, singly)
 
     def add_visits(self, visits: pd.DataFrame) -> None:
         """Take rows of `user, domain, item, count`. Several for one pair add up."""

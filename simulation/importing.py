@@ -1,5 +1,6 @@
 """Bring tables into a world: which rows count, and what the user is told."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_128_hexdigest
 
-from ..agents.system import WORTH_A_FIT
+from ..agents.system import FEW, WORTH_A_FIT
 from ..common.clock import DAY
 from ..common.errors import count
 from ..domains.catalogue import Place
@@ -29,6 +30,9 @@ from .recording import Run
 
 LIKE = 1
 """What a file of likes has in place of a rating."""
+_MOST_PAIRS = 50_000
+"""To look up more pairs one by one is slower than to read all that their users have."""
+_AS_IF_RATED = "These few ratings count at once. The refresh and the fit follow when they are due."
 
 
 @dataclass
@@ -79,7 +83,8 @@ def import_tables(
         changes.let_repositories_catch_up()  # the mail came first, and must not overrule these
     changes.clock.follow()
     run.commit()
-    with run.change(snapshot=bool(ratings or statements or visits)):
+    is_slow_to_replay = statements or visits or (ratings and not _are_few(run, ratings.frame))
+    with run.change(snapshot=bool(is_slow_to_replay)):
         changes.configure(settings)
         if places:
             _import_places(run, places, summary)
@@ -173,11 +178,16 @@ def _fit_to_the_catalogue(run: Run, before: dict[str, dict[int, Place]]) -> None
             run.happen("described", {"domains": anew})
 
 
+def _imports_of(run: Run, of: str) -> list[dict[str, Any]]:
+    """The data of the earlier imports of one kind, oldest first."""
+    imports = run.repository.events(kinds=["import"])
+    return [event.data for event in imports if event.data["of"] == of]
+
+
 def _new(run: Run, rows: Rows, of: str, summary: ImportSummary) -> dict[str, object] | None:
     """The import's event, or None if the last import of this kind had the same rows."""
     about = _about(rows, of)
-    imports = [event.data for event in run.repository.events(kinds=["import"])]
-    hashes = [earlier["hash"] for earlier in imports if earlier["of"] == of]
+    hashes = [earlier["hash"] for earlier in _imports_of(run, of)]
     if hashes[-1:] == [about["hash"]]:
         size = _size(rows.frame)
         summary.lines.append(f"Nothing changed: these {size:,} {of} were imported before.")
@@ -200,8 +210,11 @@ def _without_forgotten(run: Run, frame: pd.DataFrame, noun: str, lines: list[str
 
 
 def _held(run: Run, of: str, frame: pd.DataFrame) -> pd.DataFrame:
-    known = run.system.world.users
-    return run.repository.held(of, [user for user in frame["user"].unique() if user in known])
+    """The stored rows that may bear on those of a table."""
+    known = [user for user in frame["user"].unique() if user in run.system.world.users]
+    by_pair = "item" in frame and len(frame) <= _MOST_PAIRS
+    ids = frame.loc[frame["user"].isin(known), ["user", "item"] if by_pair else ["user"]]
+    return run.repository.held(of, ids.drop_duplicates())
 
 
 def _count_known(given: pd.DataFrame, taken: pd.DataFrame, noun: str) -> list[str]:
@@ -239,6 +252,9 @@ def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
     else:
         frame = given.assign(outdated=outdated(given))
     before = world.size
+    if len(frame) and _are_few(run, frame):
+        about[FEW] = _share_since_refresh(run, frame)
+        notes.append(_AS_IF_RATED)
     if len(frame):
         run.happen("import", about | {"rows": len(frame)}, frame)
     summary.ratings, summary.users = len(frame), int(frame["user"].nunique())
@@ -251,6 +267,21 @@ def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
         if has_only_visits(world.domain(name)):
             notes.append(ALL_THE_SAME.format(name))
     summary.lines += _count_known(given, frame, "rating") + notes + _ahead(run, frame, "rating")
+
+
+def _are_few(run: Run, frame: pd.DataFrame) -> bool:
+    """Whether some ratings can do without a refresh and a fit of their own."""
+    return _share_since_refresh(run, frame) <= run.system.platform.settings.fit_change
+
+
+def _share_since_refresh(run: Run, frame: pd.DataFrame) -> float:
+    """The most that some ratings add to a sub-domain, plus that of the small imports before."""
+    domains, shares = run.system.world.domains, [0.0]
+    for name, size in frame.groupby("domain", observed=True).size().items():
+        held = len(domains[str(name)].ratings) if name in domains else 0
+        shares.append(size / held if held else math.inf)
+    earlier = [data.get(FEW, 0.0) for data in _imports_of(run, "ratings")]
+    return max(shares) + sum(earlier[-1:])
 
 
 def _import_visits(run: Run, rows: Rows, summary: ImportSummary) -> None:
