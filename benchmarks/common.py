@@ -94,7 +94,12 @@ def ratings_of(folder: Path, name: str) -> pd.DataFrame:
 class Peers:
     """Runs the functions of a script in another environment. The script ends with `answer`."""
 
-    def __init__(self, python: str | None, script: str = "peer_tasks.py") -> None:
+    def __init__(
+        self,
+        python: str | None,
+        script: str = "peer_tasks.py",
+        environment: dict[str, str] | None = None,
+    ) -> None:
         if python is None:
             home = HERE.parent / ".venv-peers"
             python = str(home / ("Scripts" if sys.platform == "win32" else "bin") / "python")
@@ -104,7 +109,7 @@ class Peers:
                 venv.create(home, with_pip=True)
                 subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS], check=True)
                 installed.write_text("\n".join(PEERS))
-        self.python, self.script = python, HERE / script
+        self.python, self.script, self.environment = python, HERE / script, environment
 
     def run(self, task: str, **given: Any) -> Any:
         with self._started(task, given) as (result, _):
@@ -125,7 +130,9 @@ class Peers:
                 given.pop(name).to_csv(Path(folder, f"{name}.csv"), index=False)
             Path(folder, "given.json").write_text(json.dumps(given))
             command = [self.python, self.script, task, folder]
-            with Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors, text=True) as peer:
+            with Popen(
+                command, stdin=PIPE, stdout=PIPE, stderr=errors, text=True, env=self.environment
+            ) as peer:
 
                 def ask(name: str | None = None) -> Any:
                     if name:

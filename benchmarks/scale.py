@@ -128,7 +128,7 @@ def calls(folder: Path) -> None:
 def _calls(frame: pd.DataFrame, db: str) -> dict[str, float]:
     (user, domain, item), few = frame.iloc[0][["user", "domain", "item"]], frame.sample(1000)
     with Simulation(db) as sim:
-        sim.import_ratings(frame)
+        sim.import_ratings(frame.drop(few.index))
         found = {
             name: timed(call, 3)
             for name, call in {
