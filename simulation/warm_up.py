@@ -17,6 +17,7 @@ from pathlib import Path
 from ..common.collector import collector_paused
 from ..methods.kernels.cache import KernelCache
 from ..methods.kernels.compiled import CACHE, KERNELS, announce_compiling
+from ..methods.kernels.interrupts import interruptible
 from ..methods.registry import STOCK
 from .exercise import exercise
 
@@ -32,7 +33,7 @@ _SECONDS_A_FRAME = 0.2
 def warm_up() -> None:
     if CACHE is None or CACHE.is_done():
         return
-    with _progress(CACHE), _helpers(CACHE), collector_paused():
+    with _progress(CACHE), _helpers(CACHE), collector_paused(), interruptible():
         _take_methods(CACHE, wait=False)
         _take_methods(CACHE, wait=True)  # and finish the work of any process that has died
     CACHE.mark_done()

@@ -1,9 +1,14 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import pytest
 from helpers import EXAMPLE
+from numba.core.compiler_lock import global_compiler_lock
+from tourtrust.methods.kernels.interrupts import interruptible
 from tourtrust.methods.registry import STOCK
 
 ONE_KERNEL = """
@@ -95,6 +100,17 @@ def test_a_helper_shares_the_work_and_may_die_and_the_script_runs_once(tmp_path)
     ]
     assert sorted(Path("finished").read_text().split()) == sorted(STOCK)
     assert len(list(Path().glob("*.begun"))) == len(STOCK) + 1
+
+
+def test_ctrl_c_in_the_compiler_is_raised_between_its_passes():
+    increment, steps = numba.njit(lambda number: number + 1), []
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        with global_compiler_lock:
+            signal.raise_signal(signal.SIGINT)
+            steps.append("kept")
+        increment(1)
+        steps.append("compiled")
+    assert steps == ["kept"] and signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_the_first_use_leaves_nothing_to_compile_later():
