@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,6 +179,9 @@ def test_neighbours_per_user_does_not_cut_a_method_in_which_all_vote(method):
     pd.testing.assert_frame_equal(sim.predict(pairs, method), per_item)
 
 
+compiled_voters = numba.njit(voters)
+
+
 @pytest.mark.parametrize("raters", [12, 3000])  # far fewer than the neighbours, and not
 def test_an_items_voters_are_its_best_raters_among_very_many_neighbours(raters):
     rng = np.random.default_rng(raters)
@@ -185,6 +189,6 @@ def test_an_items_voters_are_its_best_raters_among_very_many_neighbours(raters):
     users = np.sort(rng.choice(60_000, raters, replace=False)).astype(np.int32)
     by_item = Packed.of(np.array([raters], np.int32), users, np.ones(raters)).rows
     order, found = order_of(weight, rank), np.empty(5, np.int64)
-    size = voters(0, weight, order, by_item, scratch_for(order), found)
+    size = compiled_voters(0, weight, order, by_item, scratch_for(order), found)
     expected = sorted(users[weight[users] > 0], key=lambda user: (-weight[user], rank[user]))
     assert users[found[:size]].tolist() == expected[:5]
