@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.best import BAR, KEY, KEYS_PER_UNIT, key_of, new_shortlist, offer
-from ..kernels.compiled import kernel
+from ..kernels.compiled import kernel, kernel_part
 from ..kernels.top_items import top_n
 from ..kernels.votes import vote_by_item
 from .blend import (
@@ -94,7 +94,7 @@ def first_of(scored: Scored, visitors: np.ndarray, rank: np.ndarray, n: int) -> 
     return first
 
 
-@kernel
+@kernel_part
 def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
     """What the neighbours add to each item's prediction, in stars."""
     weight, order, k, by_item, means, say, leanings = voters
@@ -109,7 +109,7 @@ def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
     return votes
 
 
-@kernel
+@kernel_part
 def _pull(places: Places, voters: Voters) -> float:
     """The most stars that the neighbours add for each star by which they beat the leaning."""
     weights = 0.0
@@ -118,7 +118,7 @@ def _pull(places: Places, voters: Voters) -> float:
     return places.blend[VOTES] * weights / (weights + DAMPING)
 
 
-@kernel
+@kernel_part
 def _near_enough(scored: Scored, bar: float, pull: float, voters: Voters) -> Scored:
     """Those that a vote could lift to the bar. They are moved to the front of `scored`."""
     by_item, means, say, leanings = voters[3:]
@@ -133,7 +133,7 @@ def _near_enough(scored: Scored, bar: float, pull: float, voters: Voters) -> Sco
     return Scored(at[:size], items[:size], score[:size])
 
 
-@kernel
+@kernel_part
 def _contenders(offered: Offer, n: int, places: Places, person: Person, bar: float) -> Scored:
     """The items that reach a bar before the vote. Unless n is 0, it rises to the n-th so far."""
     items, added, by_falling_bias, passed_over = offered[:4]
@@ -171,7 +171,7 @@ def _contenders(offered: Offer, n: int, places: Places, person: Person, bar: flo
     return Scored(positions[:size], found[:size], scores[:size])
 
 
-@kernel
+@kernel_part
 def _most_taste(longest: float, tastes: np.ndarray, suits: np.ndarray) -> float:
     """No item's `taste_for` is further from 0 than this."""
     squares, most_suits = 0.0, 0.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...domains.sparse import Rows
 from ..kernels.best import Order
-from ..kernels.compiled import Int, kernel
+from ..kernels.compiled import Int, kernel, kernel_part
 from .factors import FACTORS
 from .model import CUBE, PARTS, SQUARE, VOTES
 
@@ -60,7 +60,7 @@ class Voters(NamedTuple):
     """Each item's `leaning_and_headroom`, or NaN where it has not been needed yet."""
 
 
-@kernel
+@kernel_part
 def _row(bias: Any, generosity: Any, taste: Any, votes: Any, reach: Any) -> Any:
     """The values of PARTS. The last six bend the sum of the first, as the ends of a scale do."""
     total = min(max(bias + generosity + taste, LOWEST_TOTAL), HIGHEST_TOTAL)
@@ -85,7 +85,7 @@ def blend_parts(
     return parts
 
 
-@kernel
+@kernel_part
 def blended(bias: float, generosity: float, taste: float, reach: float, blend: np.ndarray) -> float:
     """The sum of the parts times their weights, without the vote, in standard deviations."""
     total = 0.0
@@ -94,7 +94,7 @@ def blended(bias: float, generosity: float, taste: float, reach: float, blend: n
     return total
 
 
-@kernel
+@kernel_part
 def ceiling(generosity: float, reach: float, blend: np.ndarray) -> tuple[float, float, float]:
     """Three numbers, for which `blended` ≤ level + per_bias·bias + per_taste·taste.
 
@@ -117,7 +117,7 @@ def ceiling(generosity: float, reach: float, blend: np.ndarray) -> tuple[float, 
     return level + bend, per_bias, per_taste
 
 
-@kernel
+@kernel_part
 def taste_for(item: Int, vectors: np.ndarray, tastes: np.ndarray, suits: np.ndarray) -> float:
     taste = suits[item] if len(suits) else 0.0
     for factor in range(len(tastes)):
@@ -125,7 +125,7 @@ def taste_for(item: Int, vectors: np.ndarray, tastes: np.ndarray, suits: np.ndar
     return taste
 
 
-@kernel
+@kernel_part
 def unsure_of(item: Int, doubt: np.ndarray, factor_doubt: np.ndarray, tastes: np.ndarray) -> float:
     """One standard deviation of how good an item is for a user, in those of a rating."""
     variance = doubt[item]

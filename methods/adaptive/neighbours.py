@@ -6,7 +6,7 @@ from ...common.settings import Settings
 from ...domains.matrix import RatingMatrix
 from ...domains.sparse import Rows
 from ...domains.world import Domain
-from ..kernels.compiled import kernel
+from ..kernels.compiled import kernel, kernel_part
 from ..overlap import Overlap
 from ..paper.formulas import COUNT, FEWEST_SHARED, PEARSON_COLUMNS, add_pearson, pearson
 from ..weights import NOBODY, Weights
@@ -23,7 +23,7 @@ STATED = 0.2
 """What a statement of full trust adds to a neighbour's weight."""
 
 
-@kernel
+@kernel_part
 def leaning_and_headroom(
     item: int, by_item: Rows, means: np.ndarray, say: np.ndarray
 ) -> tuple[float, float]:
@@ -49,7 +49,7 @@ def leanings(items: np.ndarray, by_item: Rows, means: np.ndarray, say: np.ndarra
     return found
 
 
-@kernel
+@kernel_part
 def _meetings(user: int, by_user: Rows, by_item: Rows) -> int:
     """How many ratings the user's items have. A user with too few items meets nobody."""
     total = 0

@@ -14,7 +14,7 @@ import pandas as pd
 from ...domains.sparse import Rows
 from ...domains.world import World
 from ..kernels.best import Order
-from ..kernels.compiled import kernel
+from ..kernels.compiled import kernel, kernel_part
 from ..ranking import Occasion, Ranked
 from ..scoring import Scorer
 from . import scoring
@@ -156,13 +156,13 @@ def _for_kernels(block: _Block) -> tuple[Places, Profiles, Neighbours, Voters]:
     return places, block.profiles, block.neighbours, scoring.voters_of(neighbourhood)
 
 
-@kernel
+@kernel_part
 def _person(profiles: Profiles, who: int) -> Person:
     generosity, reach, tastes, suits = profiles
     return Person(generosity[who], reach[who], tastes[who], suits[who])
 
 
-@kernel
+@kernel_part
 def _filled_in(blank: Voters, neighbours: Neighbours, who: int) -> Voters:
     first, last = neighbours.edges[who], neighbours.edges[who + 1]
     for at in range(first, last):
@@ -172,7 +172,7 @@ def _filled_in(blank: Voters, neighbours: Neighbours, who: int) -> Voters:
     return Voters(blank.weight, order, *blank[2:])
 
 
-@kernel
+@kernel_part
 def _blank_out(voters: Voters) -> None:
     for user in voters.order.users:
         voters.weight[user] = voters.order.place[user] = 0
@@ -205,7 +205,7 @@ def _predict(
     return stars
 
 
-@kernel
+@kernel_part
 def _mark(passed_over: np.ndarray, been_to: tuple[Rows, Rows], user: int, value: bool) -> None:
     for rows in been_to:
         if 0 <= user < len(rows.start):
