@@ -1,4 +1,8 @@
-"""Run a method on a tiny simulated world, so that it calls every kernel that it ever will."""
+"""Run a method on a tiny simulated world, so that it calls its kernels.
+
+Those that score many users together are left for their first use. No request to the service needs
+them, and they are slow to compile.
+"""
 
 from contextlib import closing
 from functools import cache
@@ -34,7 +38,10 @@ def exercise(name: str) -> None:
     rows, method = _simulated(), method_named(name)
     with closing(_system_with(name, rows)) as system:
         _ask(system, name)
-        system.bulk(method).predict(rows[:2])
+        user, domain, item = rows.iloc[0][["user", "domain", "item"]]
+        system.bulk(method).estimate(user, domain, item)
+        if not method.together:
+            system.bulk(method).predict(rows[:2])
         if method.aims:
             suspects(system.world)
     if method.aims:

@@ -1,4 +1,4 @@
-"""Compile every kernel at first use, so that no later command stops to do it.
+"""Compile the kernels at first use, so that no later answer has to wait for it.
 
 numba compiles on one core. So the methods are shared out among this process, the helpers that it
 starts, and any other first use. Each takes the next method that nobody has taken.

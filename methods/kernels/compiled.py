@@ -5,7 +5,7 @@ Set NUMBA_DISABLE_JIT=1 to run every kernel as plain Python and step through it 
 
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -58,7 +58,7 @@ def kernel_part(function: F) -> F:
 
 
 def _compile_in_turn(compiled: Any, shared: KernelCache) -> None:
-    """While the cache fills, a process waits for a kernel that another is compiling.
+    """Have a process wait for a kernel that another is compiling.
 
     That spares the work, and numba could mix up two signatures that are saved at once.
     """
@@ -66,7 +66,7 @@ def _compile_in_turn(compiled: Any, shared: KernelCache) -> None:
 
     def in_turn(signature: Any) -> Any:
         # numba's own lock comes first, or two threads could each hold one of the two.
-        with global_compiler_lock, nullcontext() if shared.is_done() else shared.lock(name):
+        with global_compiler_lock, shared.lock(name):
             return load_or_compile(signature)
 
     compiled.compile = in_turn

@@ -41,7 +41,7 @@ module.exercise = exercise"""
 AFTER_WARMING_UP = f"""
 import gc
 from numba.core.dispatcher import Dispatcher
-from tourtrust.methods.registry import STOCK
+from tourtrust.methods.registry import METHODS, STOCK
 from tourtrust.scenarios import Delhi, Simulation
 from tourtrust.simulation import warm_up
 from tourtrust.simulation.exercise import exercise
@@ -63,7 +63,9 @@ for one in (sim, small):
     for method in STOCK:
         item = one.recommend(user, "hotel", method=method)[0].item
         one.explain(user, "hotel", item, method), one.neighbours(user, "hotel", method)
-        one.predict(one.ratings()[:20], method)
+        one.estimate(user, "hotel", item, method)
+        if not METHODS[method].together:
+            one.predict(one.ratings()[:20], method)
     one.recommend(user, "hotel", method="adaptive", aim="likely")
     one.suspects(), one.fork().recommend(user, "hotel"), one.explain_pair(user, "hotel", other)
 print(len(before) > 40, sorted(signatures() - before))"""
@@ -113,6 +115,6 @@ def test_ctrl_c_in_the_compiler_is_raised_between_its_passes():
     assert steps == ["kept"] and signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_the_first_use_leaves_nothing_to_compile_later():
+def test_the_first_use_leaves_nothing_to_compile_for_single_answers():
     out, err = run(AFTER_WARMING_UP)
     assert out == "True []", err
