@@ -22,6 +22,7 @@ from ..domains.sparse import Graph, Packed
 from ..domains.terms import Terms
 from ..methods.adaptive.credibility.records import Records
 from ..methods.adaptive.credibility.rings import Rings
+from ..methods.adaptive.model import Model
 from ..methods.fitted import OwnModel
 from ..methods.graphs import Edges
 from ..methods.kernels.fingerprints import (
@@ -40,8 +41,6 @@ SMALL = 12
 _DIGEST = 5
 _SMALL_MODEL = 50
 _WORTH_REMEMBERING = 300
-_remembered: WeakKeyDictionary[Weights, dict[str, Any]] = WeakKeyDictionary()
-"""The digests of large weights. The same reputation is sent with every answer."""
 _PLAIN = {str, int, bool, type(None)}
 
 Show = Callable[[Any, Names, bool], Any]
@@ -70,6 +69,21 @@ def _learn(kind: type) -> Show:
     return show
 
 
+def _remembering(show: Show) -> Show:
+    """For a value that never changes, and is sent with every answer until the next refresh."""
+    remembered: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
+    def shown_once(value: Any, users: Names, whole: bool) -> Any:
+        if whole:
+            return show(value, users, whole)
+        shown = remembered.get(value)
+        if shown is None:
+            shown = remembered[value] = show(value, users, whole)
+        return shown
+
+    return shown_once
+
+
 def _by_fields(names: tuple[str, ...], if_given: Sequence[str] = ()) -> Show:
     def show(value: Any, users: Names, whole: bool) -> dict[str, Any]:
         shown = {}
@@ -84,7 +98,7 @@ def _by_fields(names: tuple[str, ...], if_given: Sequence[str] = ()) -> Show:
     return show
 
 
-def _float(value: float, *_: Any) -> float | None:
+def _float(value: float, users: Names, whole: bool) -> float | None:
     return round(value, 9) + 0.0 if math.isfinite(value) else None
 
 
@@ -92,15 +106,17 @@ def _list(values: Any, users: Names, whole: bool) -> list[Any]:
     return [readable(part, users, whole) for part in values]
 
 
+def _dict(values: dict[Any, Any], users: Names, whole: bool) -> dict[str, Any]:
+    if not values:
+        return {}
+    return {str(key): readable(part, users, whole) for key, part in values.items()}
+
+
 def _weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]:
-    if not len(weights.users):
+    size = len(weights.users)
+    if not size:
         return {"count": 0, "top": {}}
-    if whole or len(weights.users) < _WORTH_REMEMBERING:
-        return _some_weights(weights, users, whole)
-    shown = _remembered.get(weights)
-    if shown is None:
-        shown = _remembered[weights] = _some_weights(weights, users, whole)
-    return shown
+    return (_some_weights if size < _WORTH_REMEMBERING else _many_weights)(weights, users, whole)
 
 
 def _some_weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]:
@@ -117,6 +133,9 @@ def _some_weights(weights: Weights, users: Names, whole: bool) -> dict[str, Any]
         paths = [[users.ids[hop] for hop in path if hop >= 0] for path in weights.via[at].tolist()]
         shown["via"] = dict(zip(names, paths, strict=True))
     return shown
+
+
+_many_weights = _remembering(_some_weights)
 
 
 def _edges(edges: Edges, users: Names, whole: bool) -> dict[str, Any]:
@@ -186,6 +205,8 @@ def _answer(answer: Answer, users: Names, whole: bool) -> dict[str, Any]:
 
 
 def _array(array: np.ndarray, users: Names, whole: bool) -> Any:
+    if array.shape == (0,):
+        return []
     if whole or array.size <= SMALL:
         return (array.round(9) + 0 if array.dtype.kind == "f" else array).tolist()
     return {
@@ -197,7 +218,7 @@ def _array(array: np.ndarray, users: Names, whole: bool) -> Any:
 _SHOW: dict[type, Show] = {
     **dict.fromkeys(_PLAIN, lambda value, *_: value),
     float: _float,
-    dict: lambda value, *rest: {str(key): readable(part, *rest) for key, part in value.items()},
+    dict: _dict,
     list: _list,
     tuple: _list,
     set: lambda value, *rest: _list(sorted(value), *rest),
@@ -206,8 +227,9 @@ _SHOW: dict[type, Show] = {
     Packed: _packed,
     Graph: _packed,
     Terms: _terms,
-    Records: _records,
-    Rings: _rings,
+    Records: _remembering(_records),
+    Rings: _remembering(_rings),
+    Model: _remembering(lambda model, *_: model.digest()),
     OwnModel: _own_model,
     Answer: _answer,
     TrainingSet: _by_fields(("version", "ratings", "item_rank", "tags", "tagged")),

@@ -20,7 +20,7 @@ NUMERIC_KINDS = "biuf"
 _RECORDS: dict[str, type] = {}
 _MARKED: set[type] = set()
 """Also the classes of a script that has been loaded again since."""
-_PLAIN = (str, int, float, bool, type(None))
+_PLAIN = {str, int, float, bool, type(None)}
 _COLLECTIONS = {"dict": dict, "tuple": tuple, "set": set}
 
 
@@ -48,24 +48,28 @@ def pack(value: Any, share: bool = False, seen: dict[int, Any] | None = None) ->
     kind = type(value)
     if kind in _PLAIN:
         return value
+    if kind in _MARKED:
+        return _pack_record(value, seen)
+    if kind is dict:
+        parts = [[pack(key), pack(part, share, seen)] for key, part in value.items()]
+        return {"$": "dict", "parts": parts}
+    if kind is list:
+        return _pack_each(value, share, seen)
+    if kind is tuple or kind is set:
+        parts = _in_order(value) if kind is set else value
+        return {"$": kind.__name__, "parts": _pack_each(parts, share, seen)}
     if kind is np.ndarray and value.dtype.kind in NUMERIC_KINDS:
         return value if share else value.copy()
     if issubclass(kind, np.generic) and value.dtype.kind in "biufU":
         return value.item()
-    if kind in _MARKED:
-        return _pack_record(value, seen)
-    if kind is list:
-        return [pack(part, share, seen) for part in value]
-    if kind is dict:
-        parts = [[pack(key), pack(part, share, seen)] for key, part in value.items()]
-        return {"$": "dict", "parts": parts}
-    if kind is tuple or kind is set:
-        parts = _in_order(value) if kind is set else value
-        return {"$": kind.__name__, "parts": [pack(part, share, seen) for part in parts]}
     raise InputError(
         f"A {kind.__name__} cannot be saved. State may hold numbers, text, lists, tuples, sets, "
         "dicts, numeric arrays and message contents."
     )
+
+
+def _pack_each(values: Any, share: bool, seen: dict[int, Any] | None) -> list[Any]:
+    return [value if type(value) in _PLAIN else pack(value, share, seen) for value in values]
 
 
 def private_copy(value: T) -> T:
@@ -87,7 +91,8 @@ def _pack_record(value: Any, seen: dict[int, Any] | None) -> dict[str, Any]:
         return {"$": "same", "as": number}
     packed = {"$": type(value).__name__}
     for name in field_names(type(value)):
-        packed[name] = pack(getattr(value, name), True, seen)
+        part = getattr(value, name)
+        packed[name] = part if type(part) in _PLAIN else pack(part, True, seen)
     if seen is not None:
         seen[id(value)] = len(seen), packed
     return packed

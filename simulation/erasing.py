@@ -15,7 +15,9 @@ from ..common.events import LATER, Event, summary
 from ..common.ids import as_id
 from ..domains.world import World
 from ..methods.registry import STOCK
-from ..storage import erasing, erasing_lists
+from ..storage import erasing
+from ..storage.erasing_lists import clean_lists
+from ..storage.erasing_messages import withhold_messages
 from ..storage.mentions import Mentions
 from ..storage.personal import has_asked
 from ..storage.pruning import BASE_SECONDS
@@ -104,9 +106,9 @@ def _clean(record: Repository, old: System, mentions: Mentions) -> Erased:
     erasing.renumber_users(record, [name for name in known.ids if name not in users])
     erasing.clean_events(record, mentions)
     erasing.clean_script_results(record, mentions)
-    erasing_lists.clean_terms(record, [known.find(user) for user in users if user in known])
-    reworded = erasing_lists.clean_wording(record, mentions, () if old.custom else STOCK)
-    withheld = erasing.withhold_messages(record, mentions, _stock_kinds(), reworded, tagged)
+    numbers = [known.find(user) for user in users if user in known]
+    reworded = clean_lists(record, mentions, numbers, () if old.custom else STOCK)
+    withheld = withhold_messages(record, mentions, _stock_kinds(), reworded, tagged)
     return Erased({table: gone[table] for table in _NOUNS}, withheld)
 
 

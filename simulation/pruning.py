@@ -94,7 +94,7 @@ def prune(
         base = _base(record, cut, {kind.__name__: kind for kind in plugins}, done.notes)
         pruning.drop_rows(record, cut, history, base)
         try:
-            pruning.give_space_back(record.database)
+            record.database.give_space_back()
         except InputError as error:
             done.notes.append(f"The freed space stays in the file, for new rows to use: {error}")
         done.bytes_after = pruning.size_of(record.database)

@@ -13,7 +13,7 @@ import pandas as pd
 from ..agents.contents import Recommended
 from ..agents.platform.agent import Agent
 from ..agents.platform.message import Content, Delivery
-from ..agents.sniffer import log_row
+from ..agents.sniffer import sniffed
 from ..agents.system import System
 from ..common.errors import AgentWarning, InputError
 from ..common.events import LATER, Event, summary
@@ -253,7 +253,7 @@ class Run:
 
     def _log(self, delivery: Delivery) -> None:
         if delivery.seq > self._logged and self._system:
-            self.repository.add_message(log_row(delivery, self._system.world.users))
+            self.repository.add_message(sniffed(delivery, self._system.world.users))
 
     def _warn(self, delivery: Delivery) -> None:
         message = delivery.message

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import orjson
 
 from ..common.errors import InputError
 from ..common.saving import NUMERIC_KINDS
@@ -37,7 +38,16 @@ def to_json(value: Any, keep: Callable[[np.ndarray], str] = _inline) -> str:
     def array(part: np.ndarray) -> dict[str, Any]:
         return {"$array": keep(np.ascontiguousarray(part)), "as": [part.dtype.str, part.shape]}
 
-    return json.dumps(value, default=array, separators=(",", ":"))
+    return json.dumps(value, default=array, separators=(",", ":"), check_circular=False)
+
+
+def small_to_json(value: Any) -> str:
+    """`to_json`, several times as fast on a few plain values."""
+    try:
+        text = orjson.dumps(value)
+    except TypeError:  # it holds an array, say
+        return to_json(value)
+    return to_json(value) if b"null" in text else text.decode()  # orjson writes NaN as null
 
 
 def from_json(text: str, fetch: Callable[[str], bytes] = b64decode) -> Any:

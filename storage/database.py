@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from sqlalchemy import Connection, Engine, StaticPool, create_engine, event
 from ..common.clock import SECOND
 from ..common.errors import InputError
 from .arrays import well_formed
+from .lists import Lists
 from .locks import WriterLock, address, fold_journal, refuse_served
-from .schema import APPLICATION_ID, REVISION, metadata
+from .messages import Messages
+from .schema import APPLICATION_ID, REVISION, messages_view, metadata
 
 WRITER_WAIT_SECONDS = 10
 _BUSY_SECONDS = 5
@@ -32,33 +34,6 @@ _CAUSES = {
     "SQLITE_CANTOPEN": "cannot be opened",
     "SQLITE_BUSY": "is locked by another program",
 }
-
-
-def _explain(error: BaseException, name: object) -> None:
-    """Raise an InputError in place of an error that is the file's or the disk's fault."""
-    code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-    if code in _CAUSES:
-        raise InputError(f"{name} {_CAUSES[code]}.") from None
-    if isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode"):
-        raise InputError(f"{name} is damaged.") from None
-
-
-def _engine(uri: str, name: str, *pragmas: str) -> Engine:
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
-        try:
-            for pragma in ("trusted_schema=OFF", *pragmas):
-                connection.execute(f"PRAGMA {pragma}")
-        except BaseException:  # as on a damaged file, beside which WAL's helper files would stay
-            connection.close()
-            raise
-        return connection
-
-    engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool)
-    # The driver would start transactions only for writes; readers need a steady view too.
-    event.listen(engine, "begin", lambda c: c.connection.cursor().execute("BEGIN"))
-    event.listen(engine, "handle_error", lambda at: _explain(at.original_exception, name))
-    return engine
 
 
 def migrate(connection: Connection) -> None:
@@ -83,6 +58,9 @@ class Database:
         self._copied_at: list[tuple[int, int]] | None = None
         """For a reader that works on a copy: how the files stood when it was made."""
         self._process = os.getpid()
+        self.messages, self.lists = Messages(self.sql), Lists(self.sql)
+        self._raised: BaseException | None = None
+        """What one of our SQL functions has raised. The driver would only say that it failed."""
         try:
             self._open()
         except BaseException:
@@ -112,8 +90,62 @@ class Database:
         if self.write:
             pragmas = ["synchronous=FULL", f"journal_size_limit={_JOURNAL_BYTES}"]
         self.uri = self._claim(self.path, self._real) if self.path and self._real else ":memory:"
-        self._engine = _engine(self.uri, str(self.path or "The database"), *pragmas)
+        self._engine = self._new_engine(self.uri, *pragmas)
         self.connection = self._engine.connect()
+
+    def _new_engine(self, uri: str, *pragmas: str) -> Engine:
+        def connect() -> sqlite3.Connection:
+            driver = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+            try:
+                for pragma in ("trusted_schema=OFF", *pragmas):
+                    driver.execute(f"PRAGMA {pragma}")
+                for name, function in self.messages.sql_functions().items():
+                    driver.create_function(name, -1, self._watched(function))
+            except BaseException:  # as on a damaged file, beside which WAL's helper files stay
+                driver.close()
+                raise
+            return driver
+
+        # The driver would start transactions only for writes; readers need a steady view too.
+        def begin(connection: Connection) -> None:
+            connection.connection.cursor().execute("BEGIN")
+            self.forget_blocks()
+
+        engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool)
+        event.listen(engine, "begin", begin)
+        event.listen(engine, "handle_error", lambda at: self._explain(at.original_exception))
+        return engine
+
+    def _watched(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def watched(*values: Any) -> Any:
+            try:
+                return function(*values)
+            except BaseException as error:
+                self._raised = error
+                raise
+
+        return watched
+
+    def _explain(self, error: BaseException) -> None:
+        """Raise an InputError in place of an error that is the file's or the disk's fault."""
+        name = self.path or "The database"
+        if isinstance(error, sqlite3.OperationalError) and str(error).startswith("user-defined"):
+            # Only Ctrl-C can strike before a function's `try`.
+            raised, self._raised = self._raised or KeyboardInterrupt(), None
+            with well_formed():
+                raise raised from None
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        if code in _CAUSES:
+            raise InputError(f"{name} {_CAUSES[code]}.") from None
+        if isinstance(error, sqlite3.OperationalError) and str(error).startswith(
+            "Could not decode"
+        ):
+            raise InputError(f"{name} is damaged.") from None
+
+    def forget_blocks(self) -> None:
+        """Drop what was read from the blocks, as they may have changed."""
+        self.messages.forget()
+        self.lists.forget()
 
     def _claim(self, path: Path, real: Path) -> str:
         """Check the path, take a writer's lock, and return the URI to connect to."""
@@ -180,11 +212,16 @@ class Database:
             columns = sql("SELECT name FROM pragma_table_info(?)", (name,)).scalars().all()
             if name not in tables or columns != table.columns.keys():
                 raise InputError(f"{damaged}: the table {name} is missing or altered.")
+        if found < REVISION and self.write:
+            self.connection.commit()
+            with suppress(InputError):  # without room for this, new rows fill the freed space
+                self.give_space_back()
 
     def _create(self) -> None:
         self._use_wal()
         metadata.create_all(self.connection, checkfirst=False)
         sql = self.connection.exec_driver_sql
+        sql(f"CREATE VIEW messages AS {messages_view.compile(self.connection)}")
         sql(f"PRAGMA application_id={APPLICATION_ID}")
         sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
         sql("INSERT INTO alembic_version VALUES (?)", (REVISION,))
@@ -203,7 +240,7 @@ class Database:
         """Go over to a temporary copy, so that the file stays unchanged and unlocked."""
         self.connection.rollback()
         before = self._file_states()
-        engine = _engine("", str(self.path))
+        engine = self._new_engine("", "secure_delete=OFF")
         copy = engine.connect()
         self.driver.backup(copy.connection.driver_connection)  # pyright: ignore[reportArgumentType]
         self._disconnect()
@@ -228,7 +265,17 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            _explain(error, self.path or "The database")
+            self._explain(error)
+            raise
+
+    def sql(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
+        """The rows of a statement. It goes straight to the driver, in a fraction of the time."""
+        try:
+            if not self.connection.in_transaction():
+                self.connection.begin()
+            return self.driver.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            self._explain(error)
             raise
 
     @contextmanager
@@ -253,6 +300,10 @@ class Database:
             return not self.outside_transactions("PRAGMA wal_checkpoint(TRUNCATE)")[0]
         finally:
             self.outside_transactions(f"PRAGMA busy_timeout={_BUSY_SECONDS * SECOND}")
+
+    def give_space_back(self) -> None:
+        self.outside_transactions("VACUUM")
+        self.empty_journal()
 
     def announce_service(self, who: str) -> None:
         """Tell other writers that there is no use in waiting for their turn."""

@@ -4,21 +4,17 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
-import orjson
 from sqlalchemy import Table, bindparam, delete, func, insert, or_, select, true, union, update
 
 from ..common.events import summary
+from ..common.log_row import WITHHELD
 from . import schema
 from .arrays import from_json, to_json
 from .log import Condition
 from .mentions import Mentions
 from .repository import Repository
-from .schema import events, facts, messages, series
+from .schema import events, facts, series
 
-WITHHELD = "Withheld, as it named someone whose data was erased"
-
-_NOT_USERS = {"item", "items", "why", "tags", "context", "method", "hash"}
-"""The fields of the stock messages that hold places, or what another user has said."""
 _WORDS_OF_EVENTS = {"note": "text", "import": "source"}
 _ABOUT_AGENTS = {"agent", "suspend", "resume", "fault", "alter", "inject"}
 """These events may name a user anywhere."""
@@ -48,12 +44,13 @@ def change_rows(repository: Repository, table: Table, rows: list[dict[str, Any]]
 
 
 def delete_own_rows(repository: Repository, users: Collection[str]) -> dict[str, int]:
-    """Returns how many went, by the name of their table."""
+    """Returns how many went, by the name of their table. The blocks still hold their entries."""
     gone = {}
     for table in schema.metadata.tables.values():
         owners = [table.c[name].in_(users) for name in ("user", "other") if name in table.c]
         if owners:
-            gone[table.name] = repository.execute(delete(table).where(or_(*owners))).rowcount
+            theirs = delete(table).where(or_(*owners))
+            gone[schema.known_as(table)] = repository.execute(theirs).rowcount
     return gone
 
 
@@ -106,48 +103,6 @@ def _cleaned(kind: str, data: dict[str, Any], mentions: Mentions) -> dict[str, A
     if field and mentions.in_text(data[field]):
         return data | {field: WITHHELD if kind == "note" else "a file"}
     return data
-
-
-def withhold_messages(
-    repository: Repository,
-    mentions: Mentions,
-    stock: Collection[str],
-    reworded: list[int],
-    tagged: bool,
-) -> int:
-    """Empty the messages that name the users, and return how many there were.
-
-    Args:
-        stock: The kinds of content whose sentence names nobody whom their fields do not.
-        reworded: The conversations whose lists named them in a note, which a sentence repeats.
-        tagged: Whether they may have given tags. The ratings for a fit list those, unnamed.
-    """
-    m, withheld = messages.c, 0
-    empty = {"summary": WITHHELD, "content": "{}", "hash": ""}
-    agents = [f"user:{user}" for user in mentions.users]
-    for end in ("sender", "receiver"):  # of a message that a script sent
-        unnamed = update(messages).where(m[end].in_(agents)).values({end: "user:", **empty})
-        withheld += repository.execute(unnamed).rowcount
-    noted = select(func.json_each(json.dumps(reworded)).table_valued("value").c.value)
-    also = [(m.kind == "Recommended") & m.conversation.in_(noted)] if reworded else []
-    also += [(m.kind == "Ratings") & m.content.contains('"tags":["')] if tagged else []
-    if also:
-        withheld += repository.execute(update(messages).where(or_(*also)).values(empty)).rowcount
-    query = select(m.seq, m.kind, m.summary, m.content)
-    for rows in pages(repository, m.seq, query.where(may_name(mentions, m.content, m.summary))):
-        naming = [row.seq for row in rows if _names(row, mentions, stock)]
-        repository.execute(update(messages).where(m.seq.in_(naming)).values(empty))
-        withheld += len(naming)
-    return withheld
-
-
-def _names(message: Any, mentions: Mentions, stock: Collection[str]) -> bool:
-    _, kind, sentence, text = message
-    content = orjson.loads(text)
-    if kind not in stock:
-        return mentions.in_value([sentence, content])
-    fields = [value for name, value in content.items() if name not in _NOT_USERS]
-    return mentions.in_value(fields, _NOT_USERS)
 
 
 def clean_script_results(repository: Repository, mentions: Mentions) -> None:

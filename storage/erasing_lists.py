@@ -10,9 +10,10 @@ import numpy as np
 import orjson
 from sqlalchemy import select
 
+from ..common.log_row import WITHHELD
 from ..domains.terms import CONTRIBUTION, KIND, SLOT, USER, VIA
 from .arrays import well_formed
-from .erasing import WITHHELD, change_rows, may_name, pages
+from .blocks import Entry
 from .mentions import Mentions
 from .repository import Repository
 from .schema import recommendations
@@ -24,26 +25,48 @@ _ERASED_PATH = "a path through someone whose data was erased"
 
 
 @well_formed()
-def clean_terms(repository: Repository, numbers: list[int]) -> None:
-    """Empty the terms of the users with these numbers, and close the gaps in the numbering."""
-    gone = np.sort(numbers)
-    query = select(_r.conversation, _r.terms, _r.term_table)
-    for rows in pages(repository, _r.conversation, query) if numbers else ():
-        changed = []
-        for conversation, text, stored in rows:
-            terms = orjson.loads(text)
-            table = np.frombuffer(stored, "<f8").reshape(terms["table"]).copy()
-            columns = [USER, *range(VIA, VIA + terms["hops"])]
-            users = table[:, columns]
-            if not (users >= gone[0]).any():
+def clean_lists(
+    repository: Repository, mentions: Mentions, numbers: list[int], stock: Collection[str]
+) -> list[int]:
+    """Drop the users' own lists from the blocks, and clean the others.
+
+    Returns the messages that brought a list whose words named one of them.
+
+    Args:
+        numbers: The users' numbers.
+        stock: The methods whose words name nobody.
+    """
+    lists, gone, reworded = repository.database.lists, np.sort(numbers), []
+    methods = dict(repository.execute(select(_r.seq, _r.method)).all())
+    for block in lists:
+        entries, kept = block.entries(), {}
+        for seq, entry in entries.items():
+            if seq not in methods:
                 continue
-            before, upto = (gone.searchsorted(users, side) for side in ("left", "right"))
-            table[:, columns] = np.where(users >= 0, users - before, users)
-            if (before != upto).any():
-                table = _emptied(table, terms, before != upto)
-                text = orjson.dumps(terms | {"table": table.shape}).decode()
-            changed.append({"key": conversation, "terms": text, "term_table": table.tobytes()})
-        change_rows(repository, recommendations, changed)
+            renumbered = _with_clean_terms(entry, gone) if numbers else entry
+            kept[seq] = _with_clean_words(renumbered, mentions, methods[seq] in stock)
+            if kept[seq] is not renumbered:
+                reworded.append(seq)
+        if kept != entries:
+            lists.replace(block, kept)
+    return reworded
+
+
+def _with_clean_terms(entry: Entry, gone: np.ndarray) -> Entry:
+    """Empty the terms of the users with these numbers, and close the gaps in the numbering."""
+    answer, text, stored = entry
+    terms = orjson.loads(text)
+    table = np.frombuffer(stored, "<f8").reshape(terms["table"]).copy()
+    columns = [USER, *range(VIA, VIA + terms["hops"])]
+    users = table[:, columns]
+    if not (users >= gone[0]).any():
+        return entry
+    before, upto = (gone.searchsorted(users, side) for side in ("left", "right"))
+    table[:, columns] = np.where(users >= 0, users - before, users)
+    if (before != upto).any():
+        table = _emptied(table, terms, before != upto)
+        text = orjson.dumps(terms | {"table": table.shape})
+    return answer, text, table.tobytes()
 
 
 def _emptied(table: np.ndarray, terms: dict[str, Any], erased: np.ndarray) -> np.ndarray:
@@ -73,35 +96,21 @@ def _code(terms: dict[str, Any], kind: str, source: str) -> int:
     return len(known)
 
 
-@well_formed()
-def clean_wording(repository: Repository, mentions: Mentions, stock: Collection[str]) -> list[int]:
-    """Withhold the errors, and the words of the user's own code, that name the users.
-
-    Returns the conversations whose lists had any.
-
-    Args:
-        stock: The methods whose words name nobody.
-    """
-    query = select(_r.conversation, _r.method, _r.answer, _r.terms)
-    query, found = query.where(may_name(mentions, _r.answer, _r.terms)), []
-    for rows in pages(repository, _r.conversation, query):
-        changed = []
-        for conversation, method, *texts in rows:
-            answer, terms = map(orjson.loads, texts)
-            words = [(answer, "missing"), (answer, "notes")] if answer["missing"] else []
-            if method not in stock:
-                words += [(answer, "remarks"), (answer, "notes")]
-                words += [(terms, name) for name in ("base_is", "kinds", "sources", "formula")]
-                words += [(pick, n) for pick in answer["items"] for n in ("why", "adjustments")]
-            naming = [(part, name) for part, name in words if mentions.in_value(part.get(name))]
-            for part, name in naming:
-                part[name] = _withheld(part[name], mentions)
-            if naming:
-                answer, terms = (orjson.dumps(part).decode() for part in (answer, terms))
-                changed.append({"key": conversation, "answer": answer, "terms": terms})
-        change_rows(repository, recommendations, changed)
-        found += [row["key"] for row in changed]
-    return found
+def _with_clean_words(entry: Entry, mentions: Mentions, is_stock: bool) -> Entry:
+    """Withhold the errors, and the words of the user's own code, that name the users."""
+    *texts, table = entry
+    if not any(map(mentions.may_be_in, texts)):
+        return entry
+    answer, terms = map(orjson.loads, texts)
+    words = [(answer, "missing"), (answer, "notes")] if answer["missing"] else []
+    if not is_stock:
+        words += [(answer, "remarks"), (answer, "notes")]
+        words += [(terms, name) for name in ("base_is", "kinds", "sources", "formula")]
+        words += [(pick, name) for pick in answer["items"] for name in ("why", "adjustments")]
+    naming = [(part, name) for part, name in words if mentions.in_value(part.get(name))]
+    for part, name in naming:
+        part[name] = _withheld(part[name], mentions)
+    return (orjson.dumps(answer), orjson.dumps(terms), table) if naming else entry
 
 
 def _withheld(value: Any, mentions: Mentions) -> Any:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 from sqlalchemy import (
+    Boolean,
     ColumnElement,
     Integer,
     and_,
@@ -68,9 +69,7 @@ FILTERS: dict[str, Callable[[Any], Condition]] = {
     "domain": lambda value: or_(_in_domain(_m.sender, value), _in_domain(_m.receiver, value)),
     "performative": lambda value: _m.performative == str(value).lower(),
     "kind": lambda value: _like(_m.kind, value),
-    "text": lambda value: or_(
-        _m.summary.contains(value, autoescape=True), _m.content.contains(value, autoescape=True)
-    ),
+    "text": lambda value: func.holds(_m.seq, str(value), type_=Boolean),
 }
 
 

@@ -5,6 +5,12 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9@._+ -]+")
+_NOT_USERS = {"item", "items", "why", "tags", "context", "method", "hash"}
+"""The fields of the stock messages that hold places, or what another user has said."""
+_BY_NAME = {"top", "via", "missing"}
+"""The fields whose keys are users or agents. Other keys are tourtrust's own words."""
+_OF_ANY_SHAPE = {"model", "models"}
+"""The fields that a user's own method can fill."""
 
 
 def _as_words(names: Iterable[str]) -> re.Pattern[str]:
@@ -27,29 +33,34 @@ class Mentions:
         self._ours = _as_words(users)
         longer = (name for name in other_ids if name not in self.users and self._ours.search(name))
         self._longer = _as_words(longer)
-
-    @property
-    def clues(self) -> list[str]:
+        self.clues = [max(_NEVER_ESCAPED.findall(user), key=len, default="") for user in users]
         """Any stored text that names one of the users holds one of these, however it is escaped."""
-        return [max(_NEVER_ESCAPED.findall(user), key=len, default="") for user in self.users]
+        self._any_clue = re.compile("|".join(map(re.escape, self.clues)).encode())
+
+    def may_be_in(self, stored: bytes) -> bool:
+        """A quick first sieve, which lets nothing through unseen that names one of the users."""
+        return self._any_clue.search(stored) is not None
 
     def in_text(self, text: str) -> bool:
         return bool(self._ours.search(text) and self._ours.search(self._longer.sub(" ", text)))
 
-    def in_value(self, value: Any, skip: Collection[str] = ()) -> bool:
-        """Whether any text or key does, apart from the fields with the names in `skip`."""
-        if isinstance(value, str):
-            return self.in_text(value)
+    def in_value(self, value: Any) -> bool:
+        """Whether any text or key does."""
+        if isinstance(value, dict):
+            return any(map(self.in_value, value.items()))
         if isinstance(value, list | tuple):
-            return any(self.in_value(part, skip) for part in value)
-        if not isinstance(value, dict):
-            return False
-        return any(
-            self.in_text(key) or (key not in skip and self.in_value(part, _within(key, skip)))
-            for key, part in value.items()
-        )
+            return any(map(self.in_value, value))
+        return isinstance(value, str) and self.in_text(value)
 
+    def in_stock_content(self, value: Any) -> bool:
+        """Like `in_value`, for a message of tourtrust's own, whose fields are known."""
+        if isinstance(value, dict):
+            return any(self._in_field(name, part) for name, part in value.items())
+        if isinstance(value, list):
+            return any(map(self.in_stock_content, value))
+        return self.in_value(value)
 
-def _within(field: str, skip: Collection[str]) -> Collection[str]:
-    """The keys under `via` are users' ids, which may be spelt like the name of a field."""
-    return () if field == "via" else skip
+    def _in_field(self, name: str, value: Any) -> bool:
+        if name in _BY_NAME or name in _OF_ANY_SHAPE:
+            return self.in_value(value)
+        return name not in _NOT_USERS and self.in_stock_content(value)

@@ -12,7 +12,7 @@ from .log import Log
 from .mentions import Mentions
 from .repository import Repository
 
-_e, _m, _r = schema.events.c, schema.messages.c, schema.recommendations.c
+_e, _m, _r = schema.events.c, schema.envelopes.c, schema.recommendations.c
 _IN_TABLES = "rate", "visit", "state"
 """The rows of these events are given, and so the events need not be."""
 
@@ -43,7 +43,7 @@ def personal_data(repository: Repository, user: str) -> dict[str, Any]:
     def number(table: Any, *where: Any) -> int:
         return repository.execute(select(func.count()).select_from(table).where(*where)).scalar()
 
-    lists = select(_r.time, _r.answer).where(_r.user == user).order_by(_r.conversation)
+    lists = select(_r.time, _r.seq).where(_r.user == user).order_by(_r.conversation)
     return {
         "user": user,
         "ratings": rows(schema.ratings, "domain", "item", "rating", "tags", "time"),
@@ -51,11 +51,11 @@ def personal_data(repository: Repository, user: str) -> dict[str, Any]:
         "trust": rows(schema.statements, "other", "weight"),
         "events": [dated(event) for event in _events(repository, user)],
         "lists": [
-            dated(orjson.loads(answer) | {"time": time})
-            for time, answer in repository.execute(lists)
+            dated(orjson.loads(repository.database.lists.entry(seq)[0]) | {"time": time})
+            for time, seq in repository.execute(lists)
         ],
         "statements_by_others": number(schema.statements, schema.statements.c.other == user),
-        "log_messages": number(schema.messages, _m.user == user),
+        "log_messages": number(schema.envelopes, _m.user == user),
     }
 
 

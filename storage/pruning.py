@@ -11,9 +11,10 @@ from .log import Condition, Log
 from .repository import Repository
 from .schema import (
     arrays,
+    envelopes,
     events,
     facts,
-    messages,
+    known_as,
     ratings,
     recommendations,
     series,
@@ -22,7 +23,7 @@ from .schema import (
 )
 from .snapshots import Snapshot, save_snapshot
 
-_e, _m, _r, _s, _v = events.c, messages.c, ratings.c, snapshots.c, visits.c
+_e, _m, _r, _s, _v = events.c, envelopes.c, ratings.c, snapshots.c, visits.c
 
 _ROUTINE = ("query", "advance", "begin_periodic", "finish_periodic")
 BASE_SECONDS = 3600.0
@@ -92,7 +93,7 @@ def _taken_back(cut: Cut) -> Condition:
 
 def _rows_to_drop(cut: Cut, history: bool) -> dict[Table, Condition]:
     rows = {
-        messages: _m.seq <= cut.seq,
+        envelopes: _m.seq <= cut.seq,
         recommendations: recommendations.c.seq <= cut.seq,
         series: series.c.time < cut.time,
         events: (_e.id < cut.event) & _e.kind.in_(_ROUTINE),  # the last stays, to number on from
@@ -106,7 +107,7 @@ def _rows_to_drop(cut: Cut, history: bool) -> dict[Table, Condition]:
 def count_rows(repository: Repository, cut: Cut, history: bool) -> dict[str, int]:
     """How many rows `drop_rows` would drop, by the name of their table."""
     return {
-        table.name: repository.execute(
+        known_as(table): repository.execute(
             select(func.count()).select_from(table).where(where)
         ).scalar()
         for table, where in _rows_to_drop(cut, history).items()
@@ -130,6 +131,8 @@ def drop_rows(repository: Repository, cut: Cut, history: bool, base: Snapshot | 
         conversation = max(_last_conversation(connection, cut), earlier.get("conversation", 0))
         for table, where in _rows_to_drop(cut, history).items():
             connection.execute(delete(table).where(where))
+        repository.database.messages.texts.drop_upto(cut.seq)
+        repository.database.lists.drop_upto(cut.seq)
         if history:  # an event would still tell its rating or visit
             for kind, kept in (("rate", _r.event), ("visit", _v.event)):
                 untold = (_e.kind == kind) & (_e.id < cut.event) & _e.id.not_in(select(kept))
@@ -147,7 +150,7 @@ def drop_rows(repository: Repository, cut: Cut, history: bool, base: Snapshot | 
 def _last_conversation(connection: Connection, cut: Cut) -> int:
     """The number up to which conversations go whole."""
     gone, kept = [0], []
-    for table in (messages.c, recommendations.c):
+    for table in (envelopes.c, recommendations.c):
         gone += connection.scalars(select(func.max(table.conversation)).where(table.seq <= cut.seq))
         kept += connection.scalars(select(func.min(table.conversation)).where(table.seq > cut.seq))
     last_gone = max(number or 0 for number in gone)
@@ -178,8 +181,3 @@ def size_of(database: Database) -> int:
     """The bytes that the file takes, once its journal is folded in."""
     sql = database.connection.exec_driver_sql
     return sql("PRAGMA page_count").scalar_one() * sql("PRAGMA page_size").scalar_one()
-
-
-def give_space_back(database: Database) -> None:
-    database.outside_transactions("VACUUM")
-    database.empty_journal()

@@ -4,19 +4,18 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Table, func, insert, select
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Table, func, select
 
 from ..common.errors import InputError
 from ..common.events import Event
 from . import schema
-from .arrays import from_json, to_json
+from .arrays import from_json, small_to_json
 from .database import Database
+from .inserting import insert_cells
 from .snapshots import Snapshot, load_snapshot, save_snapshot
 
 if TYPE_CHECKING:
@@ -29,34 +28,10 @@ _IMPORTS = {
     "items": schema.catalogue,
     "statements": schema.statements,
 }
-_REPLACING = schema.facts, schema.receipts
 _PAIR = ["user", "domain", "item"]
 _RATED = "user", "domain", "item", "rating", "tags"
-_AT_ONCE = 50
 _MOST_CELLS = 300_000
 """Beyond this many, a table's waiting cells go to SQLite, though they are not yet committed."""
-
-
-@cache
-def _insertion(table: Table, rows: int) -> str:
-    """Compiled once, because rows as tuples insert several times faster than as dicts."""
-    statement = insert(table).prefix_with("OR REPLACE") if table in _REPLACING else insert(table)
-    head, _, marks = str(statement.compile(dialect=sqlite.dialect())).partition(" VALUES ")
-    return f"{head} VALUES {', '.join([marks] * rows)}"
-
-
-def _insert(connection: Connection, table: Table, cells: list[Any]) -> None:
-    """Write rows that are laid end to end. Many to a statement go twice as fast as one."""
-    width = len(table.columns)
-    for at, column in enumerate(table.columns):
-        if column.nullable:  # SQLite stores NaN as NULL, and the driver binds it far faster
-            cells[at::width] = [math.nan if cell is None else cell for cell in cells[at::width]]
-    edge = len(cells) - len(cells) % (_AT_ONCE * width)
-    for rows, first, last in ((_AT_ONCE, 0, edge), (1, edge, len(cells))):
-        size = rows * width
-        parts = [tuple(cells[at : at + size]) for at in range(first, last, size)]
-        if parts:
-            connection.exec_driver_sql(_insertion(table, rows), parts)
 
 
 class Repository:
@@ -119,6 +94,17 @@ class Repository:
         self._imports.clear()
         if self._spilled and self.database.driver.in_transaction:
             self.database.connection.exec_driver_sql("ROLLBACK TO change")
+            self.database.forget_blocks()
+
+    def _write(self, table: Table, cells: list[Any]) -> None:
+        if not cells:
+            return
+        if table is schema.envelopes:
+            self.database.messages.write(cells)
+        elif table is schema.recommendations:
+            self.database.lists.write(cells)
+        else:
+            insert_cells(self.database.sql, table, cells)
 
     def _spill(self) -> None:
         """Write the waiting rows inside the open transaction, to save a long change's memory."""
@@ -127,19 +113,20 @@ class Repository:
             return self.discard()
         if not self._spilled:
             for table, size in self._before_change.items():
-                _insert(connection, table, self._waiting[table][:size])
+                self._write(table, self._waiting[table][:size])
                 del self._waiting[table][:size]
             self._before_change, self._spilled = {}, True
             connection.exec_driver_sql("SAVEPOINT change")
         for table, cells in self._waiting.items():
-            _insert(connection, table, cells)
+            self._write(table, cells)
         return self._waiting.clear()
 
     def set_fact(self, name: str, value: Any) -> None:
         self.add(schema.facts, (name, json.dumps(value)))
 
     def add_message(self, row: Row) -> None:
-        self.add(schema.messages, row)
+        """Add what the sniffer's `sniffed` gives."""
+        self.add(schema.envelopes, row)
 
     def add_list(self, row: Row) -> None:
         """Add what `SavedList.row` gives."""
@@ -154,7 +141,8 @@ class Repository:
 
     def add_event(self, event: Event, summary: str) -> None:
         """Add an event, with the rows that it brings."""
-        self.add(schema.events, (*event[:5], to_json(event.data), summary))
+        quiet = int(event.quiet)  # the driver binds a bool slowly
+        self.add(schema.events, (*event[:3], quiet, event.kind, small_to_json(event.data), summary))
         if event.kind == "rate":
             user, domain, item, rating, tags = (event.data[name] for name in _RATED)
             row = None, event.id, user, domain, item, rating, event.time, tags, 0
@@ -172,11 +160,11 @@ class Repository:
         try:
             with self.database.transaction() as connection:
                 for table, cells in self._waiting.items():
-                    _insert(connection, table, cells)
+                    self._write(table, cells)
                 for event in self._imports:
                     table = _IMPORTS[event.data["of"]]
                     for cells in _cells(event.rows, table, event.id):
-                        _insert(connection, table, cells)
+                        self._write(table, cells)
                 if snapshot:
                     save_snapshot(connection, snapshot, seconds)
         finally:
@@ -217,14 +205,14 @@ class Repository:
 
     def last_message(self) -> int:
         """The number of the last message that the log holds."""
-        return self.highest(schema.messages.c.seq)
+        return self.highest(schema.envelopes.c.seq)
 
     def last_recorded(self) -> int:
         """The number of the last message that was logged, or that brought a saved list."""
         return max(self.last_message(), self.highest(schema.recommendations.c.seq))
 
     def last_conversation(self) -> int:
-        return self.highest(schema.messages.c.conversation)
+        return self.highest(schema.envelopes.c.conversation)
 
     def user_count(self) -> int:
         return self.execute(select(func.max(schema.users.c.number) + 1)).scalar() or 0

@@ -13,8 +13,8 @@ from .repository import Repository, Row
 from .schema import messages, recommendations
 
 
-def _json(value: Any) -> str:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+def _json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 class SavedList(NamedTuple):
@@ -28,29 +28,29 @@ class SavedList(NamedTuple):
     def row(self) -> Row:
         answer, table = self.answer, self.terms.table
         terms = vars(self.terms) | {"table": table.shape}
+        items = _json([pick.item for pick in answer.items]).decode()
         return (
             answer.conversation, self.seq, self.time, answer.user, answer.domain, answer.method,
-            self.revision, _json(answer.to_dict()), _json(terms),
+            self.revision, items, _json(answer.to_dict()), _json(terms),
             table.astype("<f8", copy=False).tobytes(),
         )  # fmt: skip
 
 
 @well_formed()
-def _saved(row: Any) -> SavedList:
-    terms = orjson.loads(row.terms)
-    table = np.frombuffer(row.term_table, "<f8").reshape(terms["table"])
+def _saved(repository: Repository, row: Any) -> SavedList:
+    answer, about_terms, term_table = repository.database.lists.entry(row.seq)
+    terms = orjson.loads(about_terms)
+    table = np.frombuffer(term_table, "<f8").reshape(terms["table"])
     tuples = {name: tuple(value) for name, value in terms.items() if isinstance(value, list)}
     terms = Terms(**terms | tuples | {"table": table})
-    return SavedList(
-        row.seq, row.time, row.revision, Answer.from_dict(orjson.loads(row.answer)), terms
-    )
+    return SavedList(row.seq, row.time, row.revision, Answer.from_dict(orjson.loads(answer)), terms)
 
 
 def saved_lists(repository: Repository, last: int | None = None, **equal: Any) -> list[SavedList]:
     """The lists with these values of conversation, user, domain or method, oldest first."""
     query = select(recommendations).order_by(recommendations.c.conversation.desc()).limit(last)
     query = query.filter_by(**{name: value for name, value in equal.items() if value is not None})
-    return [_saved(row) for row in repository.execute(query)][::-1]
+    return [_saved(repository, row) for row in repository.execute(query)][::-1]
 
 
 def has_list(repository: Repository, conversation: int) -> bool:

@@ -5,9 +5,22 @@ A change here needs a migration in `migrations/versions/`, and REVISION must nam
 
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Float, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    func,
+    literal_column,
+    select,
+)
 
-REVISION = "0003"
+REVISION = "0004"
 APPLICATION_ID = 0x54545253  # "TTRS"
 
 metadata = MetaData()
@@ -91,26 +104,54 @@ statements = Table(
     _needs("weight", Float),  # above 0 is trust, below is distrust, and 0 withdraws either
 )
 
-messages = Table(
-    "messages",
+# Who says what kind of thing to whom, and what becomes of it. Many messages share a route.
+routes = Table(
+    "routes",
+    metadata,
+    _key("id"),
+    _needs("performative", Text),
+    Column("sender", Text),  # NULL is the agent of the message's own user
+    Column("receiver", Text),
+    _needs("kind", Text),
+    _needs("status", Text),
+    Index("ix_routes", "sender", "receiver", "kind"),
+)
+
+envelopes = Table(
+    "envelopes",
     metadata,
     _key("seq"),
     _needs("time", Integer),
     _needs("conversation", Integer, index=True),
-    _needs("performative", Text),
-    _needs("sender", Text),
-    _needs("receiver", Text),
+    _needs("route", Integer),
     Column("in_reply_to", Integer),
     Column("reply_by", Integer),
     Column("cause", Integer),
     _needs("event", Integer),
     Column("user", Text),
-    _needs("status", Text),
-    _needs("kind", Text),
-    _needs("summary", Text),
-    _needs("content", Text),
-    _needs("hash", Text),
 )
+
+# See blocks.py.
+message_blocks = Table("message_blocks", metadata, _key("first"), _needs("data", LargeBinary))
+list_blocks = Table("list_blocks", metadata, _key("first"), _needs("data", LargeBinary))
+
+_e, _r = envelopes.c, routes.c
+_OWN_AGENT = literal_column("'user:'", Text) + _e.user
+
+messages_view = select(
+    _e.seq, _e.time, _e.conversation, _r.performative,
+    func.coalesce(_r.sender, _OWN_AGENT).label("sender"),
+    func.coalesce(_r.receiver, _OWN_AGENT).label("receiver"),
+    _e.in_reply_to, _e.reply_by, _e.cause, _e.event, _e.user, _r.status, _r.kind,
+).outerjoin_from(envelopes, routes, _r.id == _e.route)  # fmt: skip
+"""The file has this as the view `messages`, for other tools."""
+
+messages = messages_view.add_columns(
+    func.sentence_of(_e.seq, type_=Text).label("summary"),
+    func.content_of(_e.seq, type_=Text).label("content"),
+    func.hash_of(_e.seq, _r.kind, type_=Text).label("hash"),
+).subquery("messages")
+"""The whole log, to be read like a table. `Messages` gives a connection these functions."""
 
 recommendations = Table(
     "recommendations",
@@ -122,9 +163,7 @@ recommendations = Table(
     _needs("domain", Text),
     _needs("method", Text),
     _needs("revision", Integer),
-    _needs("answer", Text),
-    _needs("terms", Text),
-    _needs("term_table", LargeBinary),
+    _needs("items", Text),  # their ids in order, as JSON
 )
 
 series = Table(
@@ -155,7 +194,12 @@ snapshots = Table(
     _needs("seq", Integer),
     _needs("seconds", Float),  # the work since the snapshot before
     _needs("arrays", Text),
-    _needs("state", Text),
+    _needs("state", LargeBinary),  # compressed JSON
 )
 
 arrays = Table("arrays", metadata, _key("hash", Text), _needs("data", LargeBinary))
+
+
+def known_as(table: Table) -> str:
+    """What users call a table's rows."""
+    return "messages" if table is envelopes else table.name

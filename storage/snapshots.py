@@ -13,13 +13,14 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from xxhash import xxh3_128_hexdigest
 
 from ..common.errors import InputError
-from .arrays import from_json, to_json
-from .schema import arrays, facts, messages, snapshots
+from .arrays import from_json, to_json, well_formed
+from .compression import compressed, decompressed
+from .schema import arrays, envelopes, facts, snapshots
 
 SECONDS_APART = 1.5
 """The least work between two kept snapshots. A replay has to redo that work."""
-BYTES_PER_MESSAGE = 500
-"""The room that older snapshots may take, which is about that of the log itself."""
+BYTES_PER_MESSAGE = 40
+"""The room that older snapshots may take, which is about half that of the log itself."""
 
 
 class Snapshot(NamedTuple):
@@ -46,7 +47,7 @@ def save_snapshot(connection: Connection, snapshot: Snapshot, seconds: float) ->
         needed[digest] = array
         return digest
 
-    state = to_json(snapshot.state, keep)
+    state = compressed(to_json(snapshot.state, keep).encode())
     sizes = dict(connection.execute(select(arrays.c.hash, func.length(arrays.c.data))).all())
     number = (connection.scalar(select(func.max(snapshots.c.id))) or 0) + 1
     newest = _Stored(number, seconds, len(state), list(needed))
@@ -55,7 +56,8 @@ def save_snapshot(connection: Connection, snapshot: Snapshot, seconds: float) ->
     for digest in sizes.keys() - {digest for stored in kept for digest in stored.arrays}:
         connection.execute(delete(arrays).where(arrays.c.hash == digest))
     for digest in sorted(needed.keys() - sizes.keys()):
-        connection.execute(insert(arrays), {"hash": digest, "data": needed[digest].tobytes()})
+        data = compressed(needed[digest].tobytes())
+        connection.execute(insert(arrays), {"hash": digest, "data": data})
     about = {"id": number, "seconds": newest.seconds, "arrays": json.dumps(newest.arrays)}
     connection.execute(insert(snapshots), snapshot._asdict() | about | {"state": state})
 
@@ -80,7 +82,8 @@ def _thin_out(connection: Connection, newest: _Stored, sizes: dict[str, int]) ->
 
     if len(kept) > 1 and kept[-2].seconds < SECONDS_APART and kept[-2].id != base:
         drop(len(kept) - 2)
-    first, last = (connection.scalar(select(end(messages.c.seq))) for end in (func.min, func.max))
+    seq = envelopes.c.seq
+    first, last = (connection.scalar(select(end(seq))) for end in (func.min, func.max))
     room = BYTES_PER_MESSAGE * (last - first + 1) if last else 0
     while spare := [at for at, stored in enumerate(kept[:-1]) if stored.id != base]:
         if _size_of([kept[at] for at in spare], set(newest.arrays), sizes) <= room:
@@ -101,10 +104,13 @@ def load_snapshot(connection: Connection, number: int | None = None) -> Snapshot
     row = connection.execute(query if number is None else query.filter_by(id=number)).first()
 
     def fetch(digest: str) -> bytes:
-        data = connection.scalar(select(arrays.c.data).where(arrays.c.hash == digest))
+        data = decompressed(connection.scalar(select(arrays.c.data).filter_by(hash=digest)) or b"")
         # The kernels trust these arrays' indices, so a damaged one must never reach them.
-        if data is None or xxh3_128_hexdigest(data) != digest:
+        if xxh3_128_hexdigest(data) != digest:
             raise InputError("The database is damaged: a stored array fails its checksum.")
         return data
 
-    return Snapshot(row.event, row.seq, from_json(row.state, fetch)) if row else None
+    if row is None:
+        return None
+    with well_formed():
+        return Snapshot(row.event, row.seq, from_json(decompressed(row.state).decode(), fetch))
