@@ -6,12 +6,12 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 WITHHELD = "Withheld, as it named someone whose data was erased"
-MISHAPS = {
+FATES = {
     "dropped": "dropped",
     "lost": "lost: an agent is suspended",
     "late": "too late",
 }
-"""In words, each status of a message that was not handled."""
+"""What became of a message that was not handled, by its status."""
 
 
 class LogRow(NamedTuple):

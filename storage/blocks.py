@@ -62,9 +62,9 @@ class Block:
             raise InputError("The database is damaged: a compressed block has the wrong shape.")
 
     @property
-    def text(self) -> bytes:
+    def text(self) -> memoryview:
         """All fields end to end. A search can rule out the block without taking it apart."""
-        return self._data[_COUNTS.size + self._index.size :]
+        return memoryview(self._data)[_COUNTS.size + self._index.size :]
 
     def entries(self) -> Entries:
         data, size = self._data, self._size

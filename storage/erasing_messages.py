@@ -50,7 +50,7 @@ def withhold_messages(
         kinds = dict(database.sql(_KINDS, (block.first, max(entries, default=0))))
         kept = {seq: entry for seq, entry in entries.items() if seq in kinds}
         naming = kept.keys() & known
-        if mentions.may_be_in(block.text) or (tagged and _WITH_TAGS in block.text):
+        if tagged or mentions.may_be_in(block.text):
             naming |= {seq for seq, entry in kept.items() if names_them(kinds[seq], entry)}
         if naming or len(kept) < len(entries):
             database.messages.texts.replace(block, kept | dict.fromkeys(naming, WITHHELD_ENTRY))

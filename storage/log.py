@@ -26,9 +26,11 @@ from sqlalchemy import (
 from ..common.addresses import domain_of
 from ..common.clock import instant, local, read_time
 from ..common.errors import InputError, unknown
+from ..common.log_row import LogRow
 from .arrays import from_json, well_formed
+from .blocks import STRETCH
 from .repository import Repository
-from .schema import events, messages
+from .schema import events, messages, messages_view
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +38,8 @@ if TYPE_CHECKING:
 Condition = ColumnElement[bool]
 _m = messages.c
 
-COLUMNS = [str(column.name) for column in messages.columns]  # orjson takes no subclass of str
+COLUMNS = list(LogRow._fields)
+_ENVELOPE = [_m[column.name] for column in messages_view.selected_columns]
 ROUTINE = (
     "join", "leave", "rate", "visit", "query", "advance", "refresh",
     "begin_periodic", "finish_periodic",
@@ -54,6 +57,13 @@ def _in_domain(column: Any, domain: str) -> Condition:
     return and_(_like(column, f"*@{domain}"), not_(_like(column, "user:*")))
 
 
+def _holding(text: str) -> Condition:
+    stretches = func.json_each(func.stretches_with(text)).table_valued("value")
+    sieved = (_m.seq // STRETCH).in_(select(stretches.c.value))
+    # Unlike AND, CASE keeps to this order.
+    return case((sieved, func.holds(_m.seq, text, type_=Boolean)), else_=false())
+
+
 def _number(value: Any) -> int:
     if not str(value).lstrip("#").isdigit():
         raise InputError(f"A conversation is a number, not {value!r}.")
@@ -69,7 +79,7 @@ FILTERS: dict[str, Callable[[Any], Condition]] = {
     "domain": lambda value: or_(_in_domain(_m.sender, value), _in_domain(_m.receiver, value)),
     "performative": lambda value: _m.performative == str(value).lower(),
     "kind": lambda value: _like(_m.kind, value),
-    "text": lambda value: func.holds(_m.seq, str(value), type_=Boolean),
+    "text": lambda value: _holding(str(value)),
 }
 
 
@@ -197,15 +207,29 @@ class Log:
 
         `from_seq` and `to_seq` are the lowest and the highest number that a message may have.
         """
-        query = select(messages).where(true() if where is None else where)
+        query = select(*_ENVELOPE).where(true() if where is None else where)
         if from_seq is not None:
             query = query.where(_m.seq >= from_seq)
         if to_seq is not None:
             query = query.where(_m.seq <= to_seq)
         if last is not None:
             newest = query.order_by(_m.seq.desc()).limit(last)
-            return reversed(self.repository.execute(newest).all())
-        return iter(self.repository.execute(query.order_by(_m.seq).offset(skip).limit(first)))
+            return iter(list(self._whole(reversed(self.repository.execute(newest).all()))))
+        result = self.repository.execute(query.order_by(_m.seq).offset(skip).limit(first))
+        return self._whole(self._fetched(result))
+
+    def _whole(self, envelopes: Iterable[Any]) -> Iterator[LogRow]:
+        """Several times as fast as letting SQLite call for each message's text."""
+        said = self.repository.database.messages.said
+        with well_formed():
+            for envelope in envelopes:
+                yield LogRow._make((*envelope, *said(envelope[0], envelope[-1])))
+
+    def _fetched(self, result: Any) -> Iterator[Any]:
+        """The driver's own rows, which come much faster."""
+        with self.repository.database.explained():
+            for rows in iter(lambda: result.cursor.fetchmany(1000), []):
+                yield from rows
 
     def count(self, where: Condition, to_seq: int | None = None) -> int:
         """How many messages match, up to a number."""
@@ -215,15 +239,13 @@ class Log:
         return self.repository.execute(query).scalar_one()
 
     def gists(self, from_seq: int) -> Generator[tuple[Any, ...], None, None]:
-        """Who said what in each message, as the driver's own rows, which come much faster."""
-        gist = _m.sender, _m.receiver, _m.performative, _m.kind, _m.status, _m.hash
-        query = select(*gist).where(_m.seq >= from_seq).order_by(_m.seq)
-        with (
-            closing(self.repository.execute(query)) as result,
-            self.repository.database.explained(),
-        ):
-            for rows in iter(lambda: result.cursor.fetchmany(1000), []):
-                yield from rows
+        """Who said what in each message, with its hash."""
+        gist = _m.sender, _m.receiver, _m.performative, _m.kind, _m.status
+        query = select(_m.seq, *gist).where(_m.seq >= from_seq).order_by(_m.seq)
+        stored_hash = self.repository.database.messages.hash
+        with closing(self.repository.execute(query)) as result, well_formed():
+            for seq, sender, receiver, act, kind, status in self._fetched(result):
+                yield sender, receiver, act, kind, status, stored_hash(seq, kind)
 
     def conversation_rows(
         self,
@@ -375,8 +397,9 @@ class Log:
         return frame
 
     def frame(self, **filters: Any) -> "pd.DataFrame":
-        query = select(messages).where(self.where(**filters)).order_by(_m.seq)
-        frame = self.repository.frame(query)
+        import pandas as pd
+
+        frame = pd.DataFrame(list(self.rows(self.where(**filters))), columns=COLUMNS)
         frame["content"] = [orjson.loads(text) for text in frame["content"]]
         frame = frame.astype({"in_reply_to": "Int64", "cause": "Int64"})
         return self.dated(frame, "time", "reply_by")

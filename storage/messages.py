@@ -4,10 +4,11 @@ The hash is not stored, because it follows from the content.
 """
 
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 from ..common.log_row import WITHHELD, LogRow, hash_of
-from .blocks import Blocks, Sql
+from .blocks import STRETCH, Blocks, Sql
 from .inserting import insert_columns
 from .schema import envelopes, message_blocks, routes
 from .search import Search
@@ -25,26 +26,30 @@ class Messages:
         self._sql = sql
         self.texts = Blocks(sql, message_blocks, 2, "the content of message")
         """Each message's sentence and content."""
-        self._search = Search(sql, self.texts)
+        self._search_for = lru_cache(maxsize=None)(partial(Search, sql, self.texts))
 
     def forget(self) -> None:
         """Call this when the log may have changed."""
         self.texts.forget()
-        self._search.forget()
+        self._search_for.cache_clear()
+
+    def said(self, seq: int, kind: str) -> tuple[str, str, str]:
+        """A message's sentence, content and hash."""
+        sentence, content = self.texts.entry(seq)
+        return sentence.decode(), content.decode(), self.hash(seq, kind)
+
+    def hash(self, seq: int, kind: str) -> str:
+        entry = self.texts.entry(seq)
+        return "" if entry == WITHHELD_ENTRY else hash_of(kind, entry[1])
 
     def sql_functions(self) -> dict[str, Callable[..., Any]]:
         """What `schema.messages` and `Log.where` call in their queries."""
-        entry = self.texts.entry
-
-        def stored_hash(seq: int, kind: str) -> str:
-            found = entry(seq)
-            return "" if found == WITHHELD_ENTRY else hash_of(kind, found[1])
-
         return {
-            "sentence_of": lambda seq: entry(seq)[0].decode(),
-            "content_of": lambda seq: entry(seq)[1].decode(),
-            "hash_of": stored_hash,
-            "holds": self._search.holds,
+            "sentence_of": lambda seq: self.texts.entry(seq)[0].decode(),
+            "content_of": lambda seq: self.texts.entry(seq)[1].decode(),
+            "hash_of": self.hash,
+            "stretches_with": lambda text: self._search_for(text).stretches,
+            "holds": lambda seq, text: seq in self._search_for(text).matches(seq // STRETCH),
         }
 
     def write(self, cells: list[Any]) -> None:

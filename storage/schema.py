@@ -163,7 +163,7 @@ recommendations = Table(
     _needs("domain", Text),
     _needs("method", Text),
     _needs("revision", Integer),
-    _needs("items", Text),  # their ids in order, as JSON
+    _needs("item_ids", Text),  # best first, as JSON
 )
 
 series = Table(

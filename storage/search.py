@@ -1,23 +1,28 @@
-"""Find the messages that hold some words, in any order, case and script."""
+"""Find the messages that hold some words, in any order, case and script.
 
-from functools import lru_cache
+A first sieve rules out whole stretches of the log. The messages of the others are looked at only
+when a query comes to them, so one that wants few reads few.
+"""
+
+import json
+from functools import cached_property, lru_cache
 from unicodedata import normalize
 
 import numpy as np
 
 from ..common.addresses import domain_of
-from ..common.log_row import MISHAPS
+from ..common.log_row import FATES
 from .blocks import STRETCH, Blocks, Sql, ends_of, entries_of
 
 _LAST_ASCII = 127
+_STRETCHES_KEPT = 8
 _TURKISH_I = {"İ": "i", "ı": "i"}
 """Unicode's own folding keeps these apart from i and I."""
-_ROUTES = """
-    SELECT id, performative, sender, receiver, kind, status FROM routes
-    WHERE id IN (SELECT route FROM envelopes WHERE seq BETWEEN ? AND ?)
-"""
-_USERS = "SELECT group_concat(DISTINCT 'user:' || user) FROM envelopes WHERE seq BETWEEN ? AND ?"
-_ENVELOPES = "SELECT seq, route, user FROM envelopes WHERE seq BETWEEN ? AND ?"
+_BETWEEN_LINES = b"\xff"
+"""UTF-8 never uses this byte."""
+_ROUTES = "SELECT id, performative, sender, receiver, kind, status FROM routes"
+_IN_STRETCH = "FROM envelopes WHERE seq BETWEEN ? AND ?"
+_ENDS = "SELECT (SELECT min(seq) FROM envelopes), (SELECT max(seq) FROM envelopes)"
 
 
 def folded(text: bytes) -> bytes:
@@ -32,54 +37,60 @@ def folded(text: bytes) -> bytes:
     return lowered
 
 
-@lru_cache(maxsize=10_000)
-def _route_shown(act: str, sender: str | None, receiver: str | None, kind: str, status: str) -> str:
-    """What a line of the log, or the topic of a conversation, shows of a route."""
+def _shown(act: str, sender: str | None, receiver: str | None, kind: str, status: str) -> str:
+    """What a line of the log, or the topic of a conversation, shows of a route.
+
+    It ends where the user's name is to follow.
+    """
     domain = domain_of(receiver or "")
-    parts = act, sender, receiver, domain and f"[{domain}]", kind == "Tick" and "Periodic"
-    mishap = f" [{MISHAPS[status]}]" if status in MISHAPS else ""
-    return " ".join(part for part in parts if part) + mishap
+    parts = [act, sender, receiver, domain and f"[{domain}]", kind == "Tick" and "Periodic"]
+    parts.append(status in FATES and f"[{FATES[status]}]")
+    return " ".join(part for part in parts if part) + (" " if sender and receiver else " user:")
 
 
 class Search:
-    """It works on a stretch of the log at a time, so a query that wants few messages reads few."""
-
-    def __init__(self, sql: Sql, texts: Blocks) -> None:
+    def __init__(self, sql: Sql, texts: Blocks, text: str) -> None:
         self._sql, self._texts = sql, texts
-        self._matches = lru_cache(maxsize=64)(self._search)
+        self._words = [folded(word.encode()) for word in normalize("NFC", text).split()]
+        self._routes = {route[0]: folded(_shown(*route[1:]).encode()) for route in sql(_ROUTES)}
+        # The sieve sees the two halves of user:asha apart.
+        parts = {part for word in self._words for part in word.split(b":")}
+        self._routes_with = {
+            part: {route for route, shown in self._routes.items() if part in shown}
+            for part in parts
+        }
+        self.matches = lru_cache(maxsize=_STRETCHES_KEPT)(self._matches)
 
-    def forget(self) -> None:
-        """Call this when the log may have changed."""
-        self._matches.cache_clear()
+    @cached_property
+    def stretches(self) -> str:
+        """Those that may hold a match, as JSON."""
+        ((first, last),) = self._sql(_ENDS)
+        every = range(first // STRETCH, last // STRETCH + 1) if last else ()
+        # With matches at both ends, a query soon has a page of them, and needs no sieve.
+        common = every and self.matches(every[0]) and self.matches(every[-1])
+        return json.dumps([stretch for stretch in every if common or self._may_match(stretch)])
 
-    def holds(self, seq: int, text: str) -> bool:
-        """Whether a message holds each word of a text."""
-        return seq in self._matches(text, seq // STRETCH)
+    def _may_match(self, stretch: int) -> bool:
+        ends, taken = ends_of(stretch), set()
+        if any(self._routes_with.values()):
+            taken = {route for (route,) in self._sql(f"SELECT DISTINCT route {_IN_STRETCH}", ends)}
+        sought = [part for part, routes in self._routes_with.items() if routes.isdisjoint(taken)]
+        if not sought:
+            return True
+        ((users,),) = self._sql(f"SELECT CAST(group_concat(user) AS BLOB) {_IN_STRETCH}", ends)
+        said = [block.text for block in self._texts.of_stretch(stretch)]
+        everything = folded(b" ".join([users or b"", *said]))
+        return all(part in everything for part in sought)
 
-    def _search(self, text: str, stretch: int) -> set[int]:
-        words = [folded(word.encode()) for word in normalize("NFC", text).split()]
-        ends, blocks = ends_of(stretch), self._texts.of_stretch(stretch)
-        routes = {number: route for number, *route in self._sql(_ROUTES, ends)}
-        shown = {number: _route_shown(*route) for number, route in routes.items()}
-        ((users,),) = self._sql(_USERS, ends)
-        names = folded(" ".join([users or "", *shown.values()]).encode())
-        unnamed = [word for word in words if word not in names]
-        if unnamed:
-            said = folded(b"".join([block.text for block in blocks]))
-            if not all(word in said for word in unnamed):
-                return set()
-        entries, lines = entries_of(blocks), {}
-        for seq, route, user in self._sql(_ENVELOPES, ends):
-            if seq in entries and route in routes:
-                name = f"user:{user}" if None in routes[route] else user or ""
-                lines[seq] = b" ".join([f"{shown[route]} {name}".encode(), *entries[seq]])
-        return _holding(lines, words)
-
-
-def _holding(lines: dict[int, bytes], words: list[bytes]) -> set[int]:
-    # They are folded in one go, with a byte between them that UTF-8 never uses.
-    each = folded(b"\xff".join(lines.values())).split(b"\xff")
-    found = list(zip(lines, each, strict=False))
-    for word in words:
-        found = [(seq, line) for seq, line in found if word in line]
-    return {seq for seq, _ in found}
+    def _matches(self, stretch: int) -> set[int]:
+        entries = entries_of(self._texts.of_stretch(stretch))
+        rows = self._sql(f"SELECT seq, route, coalesce(user, '') {_IN_STRETCH}", ends_of(stretch))
+        lines = [
+            b" ".join([self._routes.get(route, b"") + user.encode(), *entries.get(seq, ())])
+            for seq, route, user in rows
+        ]
+        each = folded(_BETWEEN_LINES.join(lines)).split(_BETWEEN_LINES)
+        found = list(zip(rows, each, strict=False))
+        for word in self._words:
+            found = [(row, line) for row, line in found if word in line]
+        return {row[0] for row, _ in found}

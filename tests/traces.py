@@ -2,10 +2,13 @@
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
+import zstandard
+
+FRAME = b"\x28\xb5\x2f\xfd"
 
 
 def spellings(text):
@@ -14,10 +17,20 @@ def spellings(text):
     return {form.encode(codec) for form in forms for codec in ("utf-8", "utf-16-le", "utf-32-le")}
 
 
+def unpacked(data):
+    """What each Zstandard frame holds that starts anywhere in some bytes, as far as it is whole."""
+    parts, at = [], data.find(FRAME)
+    while at >= 0:
+        with suppress(zstandard.ZstdError):
+            parts.append(zstandard.ZstdDecompressor().decompressobj().decompress(data[at:]))
+        at = data.find(FRAME, at + 1)
+    return parts
+
+
 def all_bytes(db):
     """The file and those beside it, and every value whole, since a long one spans pages.
 
-    Arrays are stored as their plain bytes, so there is nothing to unpack.
+    Whatever is compressed, in a value or in free space, comes unpacked as well.
     """
     values = []
     with closing(sqlite3.connect(f"file:{db}?mode=ro", uri=True)) as connection:
@@ -26,7 +39,8 @@ def all_bytes(db):
             for row in connection.execute(f"SELECT * FROM {table}"):
                 values += [v if isinstance(v, bytes) else str(v).encode() for v in row]
     files = [path.read_bytes() for path in Path(db).parent.glob(f"{Path(db).name}*")]
-    return b"\n".join([*files, *values])
+    stored = [*files, *values]
+    return b"\n".join([*stored, *(part for data in stored for part in unpacked(data))])
 
 
 def traces(db, *secrets):

@@ -26,15 +26,17 @@ MOVES = [
 MOST_STEPS = 20_000
 
 EDITS = [
-    "DELETE FROM messages WHERE seq = :seq",
-    "DELETE FROM messages WHERE seq BETWEEN :seq AND :seq + 20",
-    "UPDATE messages SET seq = seq + 50000 WHERE seq >= :seq",
-    "UPDATE messages SET cause = seq WHERE seq >= :seq",
-    "UPDATE messages SET cause = seq + 1 WHERE seq = :seq",
-    "UPDATE messages SET event = 999 WHERE seq >= :seq",
-    "UPDATE messages SET conversation = 1 WHERE seq >= :seq",
-    "UPDATE messages SET content = '{' WHERE seq >= :seq",
-    "UPDATE messages SET time = 1e17 WHERE seq = :seq",
+    "DELETE FROM envelopes WHERE seq = :seq",
+    "DELETE FROM envelopes WHERE seq BETWEEN :seq AND :seq + 20",
+    "UPDATE envelopes SET seq = seq + 50000 WHERE seq >= :seq",
+    "UPDATE envelopes SET cause = seq WHERE seq >= :seq",
+    "UPDATE envelopes SET cause = seq + 1 WHERE seq = :seq",
+    "UPDATE envelopes SET event = 999 WHERE seq >= :seq",
+    "UPDATE envelopes SET conversation = 1 WHERE seq >= :seq",
+    "UPDATE message_blocks SET data = substr(data, 2) WHERE first >= :seq - 30",
+    "DELETE FROM list_blocks",
+    "DELETE FROM routes WHERE id = :event",
+    "UPDATE envelopes SET time = 1e17 WHERE seq = :seq",
     "DELETE FROM events WHERE id = :event",
     "DELETE FROM events WHERE id >= :event",
     "UPDATE events SET id = 99 WHERE id = :event",
@@ -135,7 +137,7 @@ def test_continue_stops_where_both_the_replay_and_the_record_lack_a_message(soun
         last_query, last = list(record.events())[-1], log.last_seq()
     edit("bad.db", "DELETE FROM snapshots")
     edit("bad.db", "DELETE FROM events WHERE id = :id", id=last_query.id)
-    edit("bad.db", "DELETE FROM messages WHERE seq > :a AND seq < :b", a=last_query.after, b=last)
+    edit("bad.db", "DELETE FROM envelopes WHERE seq > :a AND seq < :b", a=last_query.after, b=last)
     out = ok("debug", "bad.db", stdin="continue\nfork\ncontinue\n")
     assert re.search(r"The record is damaged: message \d+ is missing", out)
     assert "[fork] The end" in out
@@ -143,7 +145,7 @@ def test_continue_stops_where_both_the_replay_and_the_record_lack_a_message(soun
 
 def test_a_cause_that_loops_is_named(sound):
     shutil.copy(sound, "bad.db")
-    edit("bad.db", "UPDATE messages SET cause = seq WHERE seq = 20")
+    edit("bad.db", "UPDATE envelopes SET cause = seq WHERE seq = 20")
     cause = "message 20 cannot have been caused by message 20"
     assert cause in refused("log", "--db", "bad.db", "--message", 20)
     assert cause in ok("debug", "bad.db", stdin="goto 20\nwhere\n")
@@ -167,7 +169,7 @@ def test_the_views_bear_a_clock_that_was_set_back(sound):
     edit("back.db", "UPDATE events SET kind = 'set_clock' WHERE id = 5")
     edit("back.db", "UPDATE events SET time = time - :by WHERE id > 5", by=month)
     edit(
-        "back.db", "UPDATE messages SET time = time - :by WHERE seq > :at", by=month, at=turn.after
+        "back.db", "UPDATE envelopes SET time = time - :by WHERE seq > :at", by=month, at=turn.after
     )
     with Repository.read("back.db") as record:
         log = Log(record)

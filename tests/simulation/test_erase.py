@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import EXAMPLE, KEY, ROOT, cli, example, log_of, ok, refused, table
+from helpers import EXAMPLE, KEY, ROOT, case, cli, example, log_of, ok, refused, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tourtrust.agents import Agent, Content
@@ -171,11 +171,25 @@ def test_everyone_else_stays_whole_when_the_id_is_part_of_other_names(who):
         withheld = kept["summary"] == WITHHELD
         own_words = kept["kind"].isin(["Rated", "Register", "Recommend", "Recommended", "Tick"])
         assert withheld.any() and not (withheld & own_words).any()
-        naming = kept["content"].map(lambda content: f'"{who}"' in json.dumps(content))
+        texts = (json.dumps(content | {"weights": "of sub-domains"}) for content in kept["content"])
+        naming = pd.Series([f'"{who}"' in text for text in texts])
         assert not (naming & ~own_words).any()
         assert kept[~withheld]["hash"].tolist() == (
             log.set_index("seq").loc[kept[~withheld]["seq"], "hash"].tolist()
         )
+
+
+@pytest.mark.parametrize("who", ["count", "direct", "user"])
+def test_an_id_that_is_spelt_like_a_field_withholds_no_more_than_any_other(who):
+    withheld = []
+    for name in (who, who + "zz"):
+        with Simulation(settings={"method": "tdcdcars"}) as sim:
+            sim.import_ratings(case("ratings").replace({"user": {"ben": name}}))
+            for user in ("ana", "chen", "dev"):
+                sim.recommend(user, "hotel")
+            sim.erase(name)
+            withheld.append(sim.messages().query("summary == @WITHHELD")["seq"].tolist())
+    assert withheld[0] == withheld[1] != []
 
 
 def test_a_mention_is_a_whole_id_that_is_not_part_of_a_longer_one():

@@ -226,7 +226,7 @@ SPOILED = {
     "no version": (lambda db: sql(db, "DELETE FROM alembic_version"), "damaged"),
     "truncated": (lambda db: os.truncate(db, 30_000), "damaged"),
     "page": (lambda db: overwrite(db, "facts"), "damaged"),
-    "table": (lambda db: sql(db, "DROP TABLE messages"), "messages is missing"),
+    "table": (lambda db: sql(db, "DROP TABLE envelopes"), "envelopes is missing"),
     "column": (lambda db: sql(db, "ALTER TABLE users DROP name"), "users is missing or altered"),
     "json": (lambda db: sql(db, "UPDATE facts SET value = '{'"), "damaged"),
     "bytes": (lambda db: sql(db, "UPDATE facts SET value = CAST(x'ff' AS TEXT)"), "damaged"),

@@ -126,7 +126,11 @@ def test_a_trigger_never_fires(db):
 def test_a_saved_explanation_cannot_reach_into_attributes(db):
     with Simulation(db) as sim:
         answer = sim.recommend("ana", "hotel")
-    execute(db, "UPDATE recommendations SET terms = replace(terms, 'eq. 5', '{path.__class__}')")
+    with Repository(Database(db)) as repository:
+        (block,) = lists = repository.database.lists
+        ((seq, (saved, terms, table)),) = block.entries().items()
+        lists.replace(block, {seq: (saved, terms.replace(b"eq. 5", b"{path.__class__}"), table)})
+        repository.commit()
     past = answer[0].item, "--conversation", answer.conversation, "--db", db
     shown = ok("explain", "ana", "hotel", *past, "--json")
     assert "{path.__class__}" in shown and "<class" not in shown

@@ -112,7 +112,7 @@ def _convert_lists() -> None:
         *_needed(sa.Integer, "seq", "time"),
         *_needed(sa.Text, "user", "domain", "method"),
         *_needed(sa.Integer, "revision"),
-        *_needed(sa.Text, "items"),
+        *_needed(sa.Text, "item_ids"),
     )
     _sql(
         """
