@@ -3,7 +3,7 @@
 An entry is a few byte strings, its fields, under the number of a message. Neighbouring entries say
 much the same, so a block of them compresses several times better than each would alone.
 
-Each commit adds blocks of its own. When a stretch of numbers is complete, its blocks become one.
+Each commit adds blocks of its own. When a stretch of numbers is complete, its blocks are joined.
 """
 
 import struct
@@ -30,8 +30,8 @@ class Sql(Protocol):
 
 STRETCH = 1024
 """No block holds entries from both sides of a multiple of this."""
-_MOST_JOINED = 1_000_000
-"""Blocks with more bytes than this stay apart, so that one entry is still quick to read."""
+_MOST_BYTES = 1_000_000
+"""Larger blocks are split, so that one entry is still quick to read."""
 _COUNTS = struct.Struct("<II")
 """A block begins with how many entries it has, and how many fields each of them."""
 
@@ -39,13 +39,6 @@ _COUNTS = struct.Struct("<II")
 def _index(entries: int, fields: int) -> struct.Struct:
     """Then come their numbers and the lengths of all first fields, all second ones, and so on."""
     return struct.Struct(f"<{entries}q{entries * fields}I")
-
-
-def _packed(seqs: Sequence[int], fields: Sequence[Sequence[bytes]]) -> bytes:
-    values = list(chain.from_iterable(fields))
-    counts = len(seqs), len(fields)
-    index = _index(*counts).pack(*seqs, *map(len, values))
-    return compressed(b"".join([_COUNTS.pack(*counts), index, *values]))
 
 
 class Block:
@@ -62,9 +55,9 @@ class Block:
             raise InputError("The database is damaged: a compressed block has the wrong shape.")
 
     @property
-    def text(self) -> memoryview:
+    def text(self) -> bytes:
         """All fields end to end. A search can rule out the block without taking it apart."""
-        return memoryview(self._data)[_COUNTS.size + self._index.size :]
+        return self._data[_COUNTS.size + self._index.size :]
 
     def entries(self) -> Entries:
         data, size = self._data, self._size
@@ -102,10 +95,8 @@ class Blocks:
 
     def __iter__(self) -> Iterator[Block]:
         """Each block in order. The one in hand may be replaced."""
-        first = -1
-        while following := self._select("first > ? ORDER BY first LIMIT 1", first):
-            yield from following
-            first = following[0].first
+        for (first,) in self._sql(f"SELECT first FROM {self._table} ORDER BY first"):
+            yield from self._select("first = ?", first)
 
     def _select(self, where: str, *values: int) -> list[Block]:
         rows = self._sql(f"SELECT first, data FROM {self._table} WHERE {where}", values)
@@ -123,12 +114,20 @@ class Blocks:
             self._join(latest // STRETCH)
 
     def _store(self, first: int, seqs: Sequence[int], fields: Sequence[Sequence[bytes]]) -> None:
-        self._sql(f"INSERT INTO {self._table} VALUES (?, ?)", (first, _packed(seqs, fields)))
+        values = list(chain.from_iterable(fields))
+        lengths, half = list(map(len, values)), len(seqs) // 2
+        if half and sum(lengths) > _MOST_BYTES:
+            self._store(first, seqs[:half], [field[:half] for field in fields])
+            self._store(seqs[half], seqs[half:], [field[half:] for field in fields])
+            return
+        counts = len(seqs), len(fields)
+        data = b"".join([_COUNTS.pack(*counts), _index(*counts).pack(*seqs, *lengths), *values])
+        self._sql(f"INSERT INTO {self._table} VALUES (?, ?)", (first, compressed(data)))
 
     def _join(self, stretch: int) -> None:
         sizes = f"SELECT count(*), sum(length(data)) FROM {self._table} WHERE first BETWEEN ? AND ?"
         ((blocks, size),) = self._sql(sizes, ends_of(stretch))
-        if blocks > 1 and size <= _MOST_JOINED:
+        if blocks > 1 and size <= _MOST_BYTES:  # more would only be split again
             try:
                 entries = entries_of(self.of_stretch(stretch))
             except InputError:  # damage to the old log must not keep new ratings out

@@ -14,7 +14,7 @@ from .schema import envelopes, routes
 
 _e, _r = envelopes.c, routes.c
 _WITH_TAGS = b'"tags":["'
-_KINDS = "SELECT seq, kind FROM envelopes JOIN routes ON id = route WHERE seq BETWEEN ? AND ?"
+_KINDS = "SELECT seq, kind FROM envelopes JOIN routes ON id = +route WHERE seq BETWEEN ? AND ?"
 
 
 @well_formed()

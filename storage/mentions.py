@@ -37,7 +37,7 @@ class Mentions:
         """Any stored text that names one of the users holds one of these, however it is escaped."""
         self._any_clue = re.compile("|".join(map(re.escape, self.clues)).encode())
 
-    def may_be_in(self, stored: bytes | memoryview) -> bool:
+    def may_be_in(self, stored: bytes) -> bool:
         """A quick first sieve, which lets nothing through unseen that names one of the users."""
         return self._any_clue.search(stored) is not None
 

@@ -137,13 +137,15 @@ list_blocks = Table("list_blocks", metadata, _key("first"), _needs("data", Large
 
 _e, _r = envelopes.c, routes.c
 _OWN_AGENT = literal_column("'user:'", Text) + _e.user
+_ROUTE = literal_column("+envelopes.route")
+"""The + has SQLite go through the envelopes in their order, and never build an index for this."""
 
 messages_view = select(
     _e.seq, _e.time, _e.conversation, _r.performative,
     func.coalesce(_r.sender, _OWN_AGENT).label("sender"),
     func.coalesce(_r.receiver, _OWN_AGENT).label("receiver"),
     _e.in_reply_to, _e.reply_by, _e.cause, _e.event, _e.user, _r.status, _r.kind,
-).outerjoin_from(envelopes, routes, _r.id == _e.route)  # fmt: skip
+).join_from(envelopes, routes, _r.id == _ROUTE)  # fmt: skip
 """The file has this as the view `messages`, for other tools."""
 
 messages = messages_view.add_columns(

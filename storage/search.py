@@ -27,13 +27,13 @@ _ENDS = "SELECT (SELECT min(seq) FROM envelopes), (SELECT max(seq) FROM envelope
 
 def folded(text: bytes) -> bytes:
     """UTF-8 without case. On text that is mostly ASCII, this is far quicker than `casefold`."""
+    codes = np.frombuffer(text, np.uint8)
+    others = set(codes[codes > _LAST_ASCII].tobytes().decode(errors="ignore"))
     lowered = text.lower()
-    if not text.isascii():
-        codes = np.frombuffer(text, np.uint8)
-        for letter in set(codes[codes > _LAST_ASCII].tobytes().decode(errors="ignore")):
-            plain = _TURKISH_I.get(letter) or letter.casefold()
-            if plain != letter:
-                lowered = lowered.replace(letter.encode(), plain.encode())
+    for letter in others:
+        plain = _TURKISH_I.get(letter) or letter.casefold()
+        if plain != letter:
+            lowered = lowered.replace(letter.encode(), plain.encode())
     return lowered
 
 
@@ -78,9 +78,10 @@ class Search:
         if not sought:
             return True
         ((users,),) = self._sql(f"SELECT CAST(group_concat(user) AS BLOB) {_IN_STRETCH}", ends)
-        said = [block.text for block in self._texts.of_stretch(stretch)]
-        everything = folded(b" ".join([users or b"", *said]))
-        return all(part in everything for part in sought)
+        # Each long text is let go before the next is made, which spares the allocator much work.
+        said = folded(b"".join([block.text for block in self._texts.of_stretch(stretch)]))
+        names = folded(users or b"")
+        return all(part in names or part in said for part in sought)
 
     def _matches(self, stretch: int) -> set[int]:
         entries = entries_of(self._texts.of_stretch(stretch))

@@ -83,7 +83,7 @@ def test_a_rating_a_day_refits_nothing_and_keeps_no_pile_of_snapshots(monkeypatc
 
 
 def test_a_long_log_keeps_old_snapshots_spread_over_it_and_each_serves(db, monkeypatch):
-    monkeypatch.setattr(snapshots, "BYTES_PER_MESSAGE", 250)
+    monkeypatch.setattr(snapshots, "BYTES_PER_MESSAGE", 60)
     monkeypatch.setattr(snapshots, "SECONDS_APART", 0)
     for turn in range(20):
         with Simulation(db) as sim:

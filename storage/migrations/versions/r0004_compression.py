@@ -12,7 +12,7 @@ revision = "0004"
 down_revision = "0003"
 
 STRETCH = 1024
-BLOCK_BYTES = 4_000_000
+BLOCK_BYTES = 1_000_000
 SENDER = "nullif(m.sender, 'user:' || m.user)"
 RECEIVER = "nullif(m.receiver, 'user:' || m.user)"
 
@@ -36,7 +36,7 @@ def _in_blocks(rows: Any) -> Iterator[list[Any]]:
             yield block
             block, size = [], 0
         block.append(row)
-        size += len(row[-1])
+        size += sum(map(len, row[1:]))
     if block:
         yield block
 
@@ -96,7 +96,7 @@ def _convert_messages() -> None:
             coalesce(sender, 'user:' || user) AS sender,
             coalesce(receiver, 'user:' || user) AS receiver,
             in_reply_to, reply_by, cause, event, user, status, kind
-        FROM envelopes LEFT JOIN routes ON routes.id = envelopes.route
+        FROM envelopes JOIN routes ON routes.id = +envelopes.route
         """
     )
 
