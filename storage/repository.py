@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ _IMPORTS = {
     "statements": schema.statements,
 }
 _PAIR = ["user", "domain", "item"]
-_RATED = "user", "domain", "item", "rating", "tags"
+_RATED = itemgetter(*_PAIR, "rating", "tags")
 _MOST_CELLS = 300_000
 """Beyond this many, a table's waiting cells go to SQLite, though they are not yet committed."""
 
@@ -141,19 +142,20 @@ class Repository:
 
     def add_event(self, event: Event, summary: str) -> None:
         """Add an event, with the rows that it brings."""
-        quiet = int(event.quiet)  # the driver binds a bool slowly
-        self.add(schema.events, (*event[:3], quiet, event.kind, small_to_json(event.data), summary))
-        if event.kind == "rate":
-            user, domain, item, rating, tags = (event.data[name] for name in _RATED)
-            row = None, event.id, user, domain, item, rating, event.time, tags, 0
-            self.add(schema.ratings, row)
-        elif event.kind == "visit":
-            visit = (event.data[name] for name in (*_PAIR, "count"))
-            self.add(schema.visits, (None, event.id, *visit, event.time))
-        elif event.kind == "state":
-            row = None, event.id, event.data["user"], event.data["other"], event.data["weight"]
-            self.add(schema.statements, row)
-        elif event.kind == "import" and event.rows is not None:
+        number, after, time, quiet, kind, data, _ = event
+        # The driver binds a bool far more slowly than an int.
+        self.add(
+            schema.events, (number, after, time, int(quiet), kind, small_to_json(data), summary)
+        )
+        if kind == "rate":
+            user, domain, item, rating, tags = _RATED(data)
+            self.add(schema.ratings, (None, number, user, domain, item, rating, time, tags, 0))
+        elif kind == "visit":
+            visit = (data[name] for name in (*_PAIR, "count"))
+            self.add(schema.visits, (None, number, *visit, time))
+        elif kind == "state":
+            self.add(schema.statements, (None, number, data["user"], data["other"], data["weight"]))
+        elif kind == "import" and event.rows is not None:
             self._imports.append(event)
 
     def commit(self, snapshot: Snapshot | None = None, seconds: float = 0) -> None:

@@ -19,7 +19,7 @@ from .schema import arrays, envelopes, facts, snapshots
 
 SECONDS_APART = 1.5
 """The least work between two kept snapshots. A replay has to redo that work."""
-BYTES_PER_MESSAGE = 40
+BYTES_PER_MESSAGE = 50
 """The room that older snapshots may take, which is about half that of the log itself."""
 
 
