@@ -46,7 +46,7 @@ def log(
     domain: Annotated[Values, _filter("Sent or received in a sub-domain.")] = None,
     performative: Annotated[Values, _filter("request, query, inform or failure.")] = None,
     kind: Annotated[Values, _filter("The type of content: EdgesChanged.")] = None,
-    text: Annotated[Values, _filter("The sentence or the content holds this.", "TEXT")] = None,
+    text: Annotated[Values, _filter("Holds these words, in any order and case.", "TEXT")] = None,
     since: Annotated[Values, _filter("From this time on, in the world's zone.", "TIME")] = None,
     until: Annotated[Values, _filter("Before this time, in the world's zone.", "TIME")] = None,
     not_conversation: Negated = None,
