@@ -1,14 +1,16 @@
-"""Time `log`, `explain`, `diff` and the debugger on a simulated run of a million messages.
+"""Time `log`, `explain`, `diff`, `erase` and the debugger on a simulated run of a million messages.
 
-python benchmarks/long_log.py million.db    # made if it is not there: a minute, and 0.9 GB
+python benchmarks/long_log.py million.db    # made if it is not there: a minute, and 0.2 GB
 """
 
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tourtrust.inspector import Debugger
@@ -48,6 +50,7 @@ def main(db: str) -> None:
         f"log --db {file} --agent 'trust@*' -n 40",
         f"log --db {file} --failures -n 40",
         f"log --db {file} --text nowhere -n 40",
+        f"log --db {file} --text 'hotel trusts' -n 40",
         f"log --db {file} --view totals",
         *(f"log --db {file} --format {form}" for form in ("jsonl", "csv", "trace")),
         f"explain --db {file} {listed}",
@@ -55,6 +58,8 @@ def main(db: str) -> None:
     ):
         words = PROGRAM + shlex.split(command)
         timed(command, subprocess.run, words, stdout=subprocess.DEVNULL, check=True)
+    with TemporaryDirectory() as scratch, Simulation(shutil.copy(db, scratch)) as sim:
+        timed("erase, in a copy", sim.erase, answer.user)
 
 
 if __name__ == "__main__":
