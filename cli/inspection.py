@@ -205,13 +205,14 @@ def inspect(
 
     from ..common.access import Token, address_of
     from ..inspector.web.server import listen_here, serve
-    from ..storage.repository import Repository
+    from ..storage.readers import reading
 
     if a:
         o.refuse(ctx, ["--db"], f"does not go with {a}. For two runs: inspect A.db B.db")
     runs = [existing(path.expanduser()) for path in (a, b) if path] or [existing(db)]
     for run in runs:  # a bad file or script is reported here, and not in the page
-        Repository.read(run).close()
+        with reading(run):  # so that a bad file is refused here, and not in the browser
+            pass
     plugins(scripts)
     token = Token()
     with listen_here(port) as listener:

@@ -310,10 +310,15 @@ class Database:
         if self._lock:
             self._lock.announce(who)
 
+    @property
+    def is_current_copy(self) -> bool:
+        """Whether this reads a copy of the file, and the file has not changed since."""
+        return self._copied_at is not None and self._copied_at == self._file_states()
+
     def look_again(self) -> None:
         """Let a reader see what has been committed since it last looked."""
         self.let_go()
-        if self._copied_at is not None and self._copied_at != self._file_states():
+        if self._copied_at is not None and not self.is_current_copy:
             self._disconnect()
             self._copied_at = None
             self._open()

@@ -141,10 +141,10 @@ def of_user(user: str) -> Condition:
 def conversations_about(log: Log, domain: str, item: str, before: int, most: int) -> list[int]:
     """The latest conversations before one in which a place was rated, visited or listed."""
     repository = log.repository
-    # A name cannot pass for this, since JSON escapes the quotes within a text.
-    entry = f'"item":{orjson.dumps(item).decode()}'
+    # No other id can pass for this one, since JSON escapes the quotes within a text.
+    entry = orjson.dumps(item).decode()
     lists = select(_lists.conversation).where(_lists.conversation < before, _lists.domain == domain)
-    lists = lists.where(func.instr(_lists.answer, entry) > 0)
+    lists = lists.where(func.instr(_lists.item_ids, entry) > 0)
     newest = lists.order_by(_lists.conversation.desc()).limit(most)
     found = list(repository.execute(newest).scalars())
 

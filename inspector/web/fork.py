@@ -14,7 +14,7 @@ from ...common.errors import InputError
 from ...domains.answer import Answer
 from ...simulation.timeline import Departure, Timeline
 from ...storage.log import Log
-from ...storage.repository import Repository
+from ...storage.readers import reading
 from ..debugger.debugger import Debugger
 from ..log.comparing import refuse_unlogged
 from .changes import Ask, Change, Told
@@ -123,7 +123,7 @@ class Fork:
 
     def with_changes(self, changes: Sequence[Change], step: int) -> PageDebugger:
         """Likewise, but it may stand anywhere. Only the changes that are new are made."""
-        with Repository.read(self._db) as repository:
+        with reading(self._db) as repository:
             refuse_unlogged(repository)
             record = extent(Log(repository))
         known = [made.change for made in self.made]

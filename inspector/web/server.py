@@ -22,7 +22,7 @@ from starlette.staticfiles import StaticFiles
 from ...common.access import LOOPBACK, Guard, Token, listen
 from ...common.errors import InputError
 from ...storage.log import Log
-from ...storage.repository import Repository
+from ...storage.readers import reading
 from . import city, conversations, lists, overview, scenes, two_runs
 from .asking import ask
 from .two_runs import TwoRuns
@@ -78,8 +78,7 @@ class _Run:
         ]
 
     def _read(self, name: str, arguments: dict[str, str]) -> Any:
-        # A connection for each request sees the latest commit, and holds nothing open after it.
-        with Repository.read(self._db) as repository:
+        with reading(self._db) as repository:
             return ask(RECORDED, name, Log(repository), arguments)
 
     async def _recorded(self, request: Request) -> Response:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ...common.errors import InputError, refuse_unknown
 from ...storage.log import Log
+from ...storage.readers import reading
 from ...storage.repository import Repository
 from ..log import comparing
 from ..log.comparing import ListPair, rows_of
@@ -33,7 +34,7 @@ class TwoRuns:
         if len(self.dbs) < 2:
             raise InputError("Only one run is open. Name two: tourtrust inspect A.db B.db")
         with ExitStack() as stack:
-            yield [Log(stack.enter_context(Repository.read(db))) for db in self.dbs]
+            yield [Log(stack.enter_context(reading(db))) for db in self.dbs]
 
     def kept(self, name: str, make: Callable[[Repository, Repository], T]) -> T:
         """Comparing long runs takes seconds, so a result is kept until either run changes."""

@@ -14,6 +14,7 @@ from helpers import ROOT
 from tourtrust.storage import database, schema
 from tourtrust.storage.database import Database
 from tourtrust.storage.log import Log
+from tourtrust.storage.readers import reading
 from tourtrust.storage.repository import Repository
 
 FOLDER = ROOT / "tests/cases/databases"
@@ -90,3 +91,18 @@ def test_a_kill_leaves_the_old_file_or_the_new_one(name):
         assert rows(killed, "SELECT * FROM alembic_version") == [(revision,)]
         with Repository(Database(killed)) as record:
             assert as_read(record) == expected
+
+
+def test_an_old_file_that_is_read_again_and_again_is_migrated_once(monkeypatch):
+    db, migrations, migrate = unpacked("0001"), [], database.migrate
+    monkeypatch.setattr(database, "migrate", lambda to: migrations.append(migrate(to)))
+    for _ in range(3):
+        with reading(db) as record:
+            events = record.last_event()
+    assert len(migrations) == 1
+    with Repository(Database(db)) as writer:
+        writer.set_fact("since", True)
+        writer.commit()
+    with reading(db) as record:
+        assert (record.fact("since"), record.last_event()) == (True, events)
+    assert len(migrations) == 2  # the second was the writer's
