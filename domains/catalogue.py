@@ -76,10 +76,14 @@ class Catalogue:
         self._size = 0
         self._columns: _Columns | None = None
         self._timetables: Timetables | None = None
+        self._cosines = np.empty(0)
+        """Those of the latitudes in `columns`."""
 
     def update(self, places: Iterable[tuple[int, Place]]) -> None:
-        self.places.update(places)
-        self.closed = [item for item, p in self.places.items() if p.hours == CLOSED_FOR_GOOD]
+        news = dict(places)
+        self.places.update(news)
+        doubtful = dict.fromkeys([*self.closed, *news])
+        self.closed = [item for item in doubtful if self.places[item].hours == CLOSED_FOR_GOOD]
         self._changed()
 
     def reach(self, items: int) -> None:
@@ -107,6 +111,7 @@ class Catalogue:
             facts = np.array(list(map(attrgetter(*_NUMBERS), places)), float)
             numbers[:, at] = facts.reshape(-1, len(_NUMBERS)).T
             latitude, longitude = np.radians(numbers[:2])
+            self._cosines = np.cos(latitude)
             self._columns = _Columns(listed, latitude, longitude, *numbers[2:])
         return self._columns
 
@@ -114,7 +119,7 @@ class Catalogue:
         """Great-circle distances, by the haversine formula."""
         latitude, longitude = self.columns.latitude[items], self.columns.longitude[items]
         north, east = np.radians(near)
-        across = np.cos(north) * np.cos(latitude) * np.sin((longitude - east) / 2) ** 2
+        across = np.cos(north) * self._cosines[items] * np.sin((longitude - east) / 2) ** 2
         chord = np.sqrt(np.sin((latitude - north) / 2) ** 2 + across)
         return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord, 1))
 

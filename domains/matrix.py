@@ -1,5 +1,6 @@
 """A sparse rating matrix that takes a new rating without being rebuilt."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,44 +18,59 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
     return grown
 
 
+def _with_spare(array: np.ndarray, size: int) -> np.ndarray:
+    """The array if it is long enough, or else a copy with zeros to spare, so that few are made."""
+    return array if size <= len(array) else _grown(array, size + size // 8)
+
+
 class _Side:
     """One direction of the matrix. A row that outgrows its room moves to the end of the pool."""
 
     def __init__(self, packed: Packed) -> None:
         # No row has room to spare, so the first change moves to a new pool and leaves these alone.
         start, count, index, value = packed.rows
-        self._hold(Rows(start.copy(), count.copy(), index, value))
-        self._room = count.copy()
-        self._used = len(index)
+        self._start, self._count, self._room = start.copy(), count.copy(), count.copy()
+        """These may go on beyond the last row."""
+        self._hold(Rows(self._start, self._count, index, value))
+        self._used = self.entries = len(index)
 
     def _hold(self, rows: Rows) -> None:
         self.rows = rows
         self.view = Rows(*map(read_only, rows))
 
     def reach(self, size: int) -> None:
-        start, count, index, value = self.rows
+        start, _, index, value = self.rows
         if size > len(start):
-            self._hold(Rows(_grown(start, size), _grown(count, size), index, value))
-            self._room = _grown(self._room, size)
+            self._start = _with_spare(self._start, size)
+            self._count = _with_spare(self._count, size)
+            self._room = _with_spare(self._room, size)
+            self._hold(Rows(self._start[:size], self._count[:size], index, value))
 
     def put(self, row: int, column: int, rating: float | None) -> float | None:
         """Returns the former value."""
-        if self.rows.count[row] == self._room[row]:
+        length = self._count.item(row)  # Python's numbers are quicker than numpy's
+        if length == self._room.item(row):
             self._move(row)
         start, count, index, value = self.rows
-        end = start[row] + count[row]
-        at = start[row] + index[start[row] : end].searchsorted(column)
-        present = at < end and index[at] == column
-        former = float(value[at]) if present else None
+        first = start.item(row)
+        end = first + length
+        at = bisect_left(index.data, column, first, end)
+        if at < end and index.item(at) == column:
+            former = value.item(at)
+            if rating is None:
+                index[at : end - 1], value[at : end - 1] = index[at + 1 : end], value[at + 1 : end]
+                count[row] = length - 1
+                self.entries -= 1
+            else:
+                value[at] = rating
+            return former
         if rating is not None:
-            if not present:
+            if at < end:
                 index[at + 1 : end + 1], value[at + 1 : end + 1] = index[at:end], value[at:end]
-                count[row] += 1
             index[at], value[at] = column, rating
-        elif present:
-            index[at : end - 1], value[at : end - 1] = index[at + 1 : end], value[at + 1 : end]
-            count[row] -= 1
-        return former
+            count[row] = length + 1
+            self.entries += 1
+        return None
 
     def _move(self, row: int) -> None:
         columns, ratings = self.rows.row(row)
@@ -80,15 +96,14 @@ class _Users(_Side):
 
     def __init__(self, packed: Packed, items: int) -> None:
         super().__init__(packed)
-        self._hold_means(packed.matrix(items) @ np.ones(items) / np.maximum(packed.count, 1))
+        self._means = packed.matrix(items) @ np.ones(items) / np.maximum(packed.count, 1)
+        self.means = read_only(self._means)
         self.cache: dict[Any, Any] = {}
-
-    def _hold_means(self, means: np.ndarray) -> None:
-        self._means, self.means = means, read_only(means)
 
     def reach(self, size: int) -> None:
         super().reach(size)
-        self._hold_means(_grown(self._means, size))
+        self._means = _with_spare(self._means, size)
+        self.means = read_only(self._means[:size])
 
     def update_mean(self, user: int) -> None:
         ratings = self.rows.row(user)[1]
@@ -168,7 +183,7 @@ class RatingMatrix:
         return self._users.view.row(user) if self._users else self.packed().row(user)
 
     def __len__(self) -> int:
-        return int(self.by_item.count.sum())
+        return self._items.entries
 
     @contextmanager
     def as_before(self, changes: list[tuple[int, int, float | None]]) -> Iterator[None]:

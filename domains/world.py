@@ -80,6 +80,11 @@ class Domain:
         self.catalogue.reach(len(self.items))
         return numbers
 
+    def _cell(self, user: str, item: str) -> tuple[int, int]:
+        """The numbers of a user and an item, either of which may be new."""
+        number = self.items.find(item)
+        return self.users.add(user), number if number >= 0 else self.add_items([item])[0]
+
     def add_ratings(self, rows: pd.DataFrame) -> None:
         """Take rows whose users are numbered. An `outdated` one only joins the history."""
         rows = rows.assign(item=numbered(rows["item"], self.items.add))
@@ -116,7 +121,7 @@ class Domain:
     def rate(
         self, user: str, item: str, rating: float | None, tags: str, time: float = np.nan
     ) -> None:
-        cell = self.users.add(user), self.add_items([item])[0]
+        cell = self._cell(user, item)
         self.ratings.put(*cell, rating)
         self.was_rated = True
         if rating is None:
@@ -142,7 +147,7 @@ class Domain:
 
     def visit(self, user: str, item: str, count: int | None) -> None:
         """Add to a user's visits to an item, or take them all back with None."""
-        cell = self.users.add(user), self.add_items([item])[0]
+        cell = self._cell(user, item)
         items, counts = self.visits.of(cell[0])
         before = float(counts[items == cell[1]].sum())
         self.visits.put(*cell, None if count is None else before + count)

@@ -93,7 +93,7 @@ class Changes:
         found = world.domains.get(domain)
         if found is None:
             check_new_domain(world, domain)
-        elif found.catalogue.is_given and item not in found.items:
+        elif item not in found.items and found.catalogue.is_given:
             advice = "A new one has to be in the catalogue first."
             raise unknown(f"{domain} item", item, found.items.ids, advice)
 

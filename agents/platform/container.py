@@ -96,6 +96,12 @@ class Container(mesa.Model):
         alone.do("step")
 
     def dismantle(self) -> None:
-        """Let go of everything, because Mesa 3.3 keeps each model alive for good."""
+        """Let go of everything now, and not when the collector finds the circles."""
         self.remove_all_agents()
         vars(self).clear()
+        models_held_by_mesa().pop(self, None)
+
+
+def models_held_by_mesa() -> dict[mesa.Model, Any]:
+    """Mesa 3.3 numbers agents in a dict by model, which would keep each model alive for good."""
+    return getattr(mesa.Agent, "_ids", {})

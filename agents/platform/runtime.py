@@ -103,10 +103,10 @@ class Platform:
         for service in agent.services:
             insort(self._listings.setdefault(service, []), agent.name)
         if type(agent).tickers is not Agent.tickers:
-            self.tickers.agents[agent.name] = agent
+            self.tickers.add(agent)
 
     def strike_off(self, agent: Agent) -> None:
-        self.tickers.agents.pop(agent.name, None)
+        self.tickers.remove(agent)
         for service in agent.services:
             self._listings[service].remove(agent.name)
         if self.agents.get(agent.name) is agent:
@@ -319,8 +319,12 @@ class Platform:
         """Make sure that there is mail, moving the clock on as far as needed and allowed."""
         if self._turns:
             return True
-        if self.now >= self.horizon and not self.deadlines and not self.delayed:
-            return False
+        if not (self.deadlines or self.delayed):
+            if self.now >= self.horizon:
+                return False
+            if not self.tickers.may_have_work(self.now, self.settings, self.horizon):
+                self.now = self.horizon
+                return False
         limit = max(self.horizon, self.now, min(self.deadlines.values(), default=0))
         # A ticker with no work is not scheduled at all, so an idle year costs nothing.
         tickers = self._with_work(limit)
@@ -355,7 +359,7 @@ class Platform:
         saved = unpack(state)
         for name in _SAVED:
             setattr(self, name, saved[name])
-        self.tickers.start, self.tickers.attempts = saved["start"], saved["attempts"]
+        self.tickers.restore(saved["start"], saved["attempts"])
         for name, stream in saved["streams"].items():
             self.containers[name].rng.bit_generator.state = stream
         for message in saved["mail"]:

@@ -1,44 +1,36 @@
 """A simulated city as a Mesa model, whose tourists arrive, ask, visit, rate and leave."""
 
 import math
-import secrets
 from collections.abc import Mapping, Sequence
 from functools import partial
 from inspect import signature
-from numbers import Real
 from typing import Any
 
 import mesa
 import numpy as np
 import pandas as pd
 
+from ...agents.platform.container import models_held_by_mesa
 from ...common.errors import InputError, refuse_unknown, unknown
 from ...common.settings import AIMS
 from ...methods.registry import METHODS
 from ...simulation.checks import checked_aim, chosen_method
 from ...simulation.simulation import Simulation
+from .arrivals import at_a_rate, in_a_burst
 from .attacks import fake_profiles
 from .campaigns import Campaign, schedule
-from .delhi import DelhiPlan
 from .facts import Facts
 from .measures import Diary
+from .names import invent_name
+from .options import check_range, plan_of, world_of
 from .own.closeness import closeness
-from .own.data import Like, read_data
+from .own.data import Like
 from .own.plan import OwnPlan
-from .plan import Plan
 from .space import CityMap
 from .streams import Streams
 from .tourist import Tourist, invent_tastes
 from .truth import FACTORS, Places
 
-_FIRST_NAMES = (
-    "aarav", "aditi", "amir", "ana", "arjun", "ben", "chen", "dev", "diya",
-    "eli", "farah", "gita", "hana", "ishaan", "jia", "kabir", "kai", "lena",
-    "maya", "meera", "mo", "neha", "nia", "omar", "priya", "rahul", "ravi",
-    "rohan", "sana", "sara", "tara", "uma", "vik", "yuki", "zara", "zoe",
-)  # fmt: skip
-_GROUPS = "resident", "visitor", "newcomer", "attacker"
-"""Each is numbered on its own, so that one more attacker does not rename the later visitors."""
 _AGENT_REPORTERS = {
     "name": "name",
     "position": "position",
@@ -98,11 +90,12 @@ class City(mesa.Model):
         **kwargs: Any,  # Mesa 3.5's batch_run would overwrite a parameter that is called `seed`
     ) -> None:
         refuse_unknown("option of a city called", kwargs, ["seed", *signature(City).parameters])
-        _check_range(1, carry_over=carry_over, asks=asks, follows=follows)
-        _check_range(math.inf, distance=distance, price=price, crowding=crowding)
-        _check_range(math.inf, residents=residents or 0, stay_hours=stay_hours, per_hour=per_hour)
-        self.sim = _world(sim, kwargs.get("seed"), rng)
+        check_range(1, carry_over=carry_over, asks=asks, follows=follows)
+        check_range(math.inf, distance=distance, price=price, crowding=crowding)
+        check_range(math.inf, residents=residents or 0, stay_hours=stay_hours, per_hour=per_hour)
+        self.sim = world_of(sim, kwargs.get("seed"), rng)
         checked_aim(chosen_method(self.sim.system, method), aim)
+        _let_go_of_closed_cities()
         self.streams = Streams(self.sim.seed)
         super().__init__(rng=self.streams.hash("model"))
         self.carry_over = carry_over
@@ -120,7 +113,7 @@ class City(mesa.Model):
         self.crowding = crowding
         self.tourist = tourist
 
-        self.plan = self._plan(like)
+        self.plan = plan_of(self.sim, like, self.streams)
         self.catalogue = self.plan.catalogue
         self.domains = list(self.plan.places)
         """The sub-domains, the busiest first."""
@@ -144,14 +137,6 @@ class City(mesa.Model):
         reporters = {name: partial(self._measure, name) for name in self.measures()}
         self.datacollector = mesa.DataCollector(reporters, _AGENT_REPORTERS)
         self.datacollector.collect(self)
-
-    def _plan(self, like: Like | None) -> Plan:
-        if like is None or (isinstance(like, str) and not like):
-            return DelhiPlan(self.streams)
-        data = read_data(like, self.sim.settings)
-        plan = OwnPlan(data, self.streams)
-        self.sim.configure(scale=plan.scale)
-        return plan
 
     def _settle(self, residents: int) -> pd.DataFrame:
         people = [self.invent(self.new_name("resident"), resident=n) for n in range(residents)]
@@ -221,10 +206,7 @@ class City(mesa.Model):
             domain: The sub-domain.
         """
         held, facts = self.sim.world.domains[domain], self._facts.get(domain)
-        if not facts or (facts.catalogue, facts.version) != (
-            held.catalogue,
-            held.catalogue.version,
-        ):
+        if facts is None or not facts.is_of(held.catalogue):
             numbers = np.array([held.items.find(item) for item in self.places[domain].items])
             facts = self._facts[domain] = Facts(held.catalogue, numbers)
         return facts
@@ -255,8 +237,7 @@ class City(mesa.Model):
         Args:
             group: `resident`, `visitor`, `newcomer` or `attacker`.
         """
-        number = len(_GROUPS) * (self.streams.count("name", group) - 1) + _GROUPS.index(group) + 1
-        return f"{_FIRST_NAMES[self.streams.hash('name', number) % len(_FIRST_NAMES)]}{number}"
+        return invent_name(self.streams, group)
 
     def invent(
         self, name: str | None = None, tourist: type[Tourist] | None = None, **traits: Any
@@ -415,15 +396,8 @@ class City(mesa.Model):
             wave_hours: The period of the waves in which they come. By default they come steadily.
             **traits: As for `invent`.
         """
-        _check_range(math.inf, per_hour=per_hour, hours=hours)
-        luck, expected = self.streams.next("arrivals"), per_hour * hours
-        if wave_hours:
-            expected *= 2  # the waves below keep half of the times
-        times = luck.uniform(0, hours, luck.poisson(expected))
-        if wave_hours:
-            wave = np.sin(np.pi * times / wave_hours) ** 2
-            times = times[luck.random(len(times)) < wave]
-        for time in np.sort(times).tolist():
+        check_range(math.inf, per_hour=per_hour, hours=hours)
+        for time in at_a_rate(per_hour, hours, wave_hours, self.streams.next("arrivals")):
             self.sim.after(time, self.arrive, **traits)
 
     def burst(self, visitors: int, hours: float = 1.0, **traits: Any) -> None:
@@ -434,8 +408,8 @@ class City(mesa.Model):
             hours: They arrive at random times within so many hours from now.
             **traits: As for `invent`.
         """
-        _check_range(math.inf, visitors=visitors, hours=hours)
-        for time in np.sort(self.streams.next("burst").uniform(0, hours, int(visitors))).tolist():
+        check_range(math.inf, visitors=visitors, hours=hours)
+        for time in in_a_burst(int(visitors), hours, self.streams.next("burst")):
             self.sim.after(time, self.arrive, **traits)
 
     def attack(
@@ -486,17 +460,9 @@ class Delhi(City):
     """The city that you get without `like`: the paper's 5,134 places, all invented."""
 
 
-def _check_range(most: float, **values: Any) -> None:
-    for name, value in values.items():
-        if not (isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= most):
-            allowed = f"from 0 to {most}" if math.isfinite(most) else "of at least 0"
-            raise InputError(f"{name} must be a number {allowed}, not {value!r}.")
-
-
-def _world(sim: Simulation | None, *seeds: int | None) -> Simulation:
-    if not isinstance(sim, Simulation | None):
-        raise InputError("A city's first argument is a Simulation. Name `like` and `residents`.")
-    given = {seed for seed in (*seeds, sim and sim.seed) if seed is not None}
-    if len(given) > 1:
-        raise InputError("A city has one seed: that of its simulation, or `seed`, or `rng`.")
-    return sim or Simulation(seed=given.pop() if given else secrets.randbits(32))
+def _let_go_of_closed_cities() -> None:
+    """Otherwise a sweep would keep the city of each of its runs in memory."""
+    held = models_held_by_mesa()
+    for model in list(held):
+        if isinstance(model, City) and model.sim.run.closed:
+            held.pop(model, None)

@@ -1,6 +1,7 @@
 """What anyone can see of a sub-domain's places: where they are, how dear, and when open."""
 
-from datetime import datetime
+from datetime import date, datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ THRIFT = 0.7
 """The log of the chance that a place loses for each standard deviation above a tourist's means."""
 PLANNING_MINUTES = 15
 """Tourists plan by the quarter of an hour, so that they can share what they look up."""
+NO_LIMIT = np.float32(np.inf)
 
 
 def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
@@ -20,6 +22,12 @@ def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     ring = np.cos(latitude)
     unit = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
     return (EARTH_RADIUS_KM * np.array(unit)).astype(np.float32)
+
+
+@lru_cache(maxsize=10_000)  # most tourists set out from one of a few thousand places
+def _point(latitude: float, longitude: float) -> np.ndarray:
+    """The same for one position, in degrees."""
+    return _points(*np.radians([latitude, longitude]))
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
@@ -47,7 +55,12 @@ class Facts:
         self.has_prices = not np.isnan(dearness).all()
         self._dearness = np.nan_to_num(dearness).astype(np.float32)
         self.has_hours = any(place.hours not in ("", "24/7") for place in catalogue.places.values())
-        self._shares_open: dict[datetime, float] = {}
+        self._shares_open: dict[tuple[date, int, int], float] = {}
+        self._ceiling: tuple[object, np.ndarray] = None, np.empty(0)
+        """That of the latest minute."""
+
+    def is_of(self, catalogue: Catalogue) -> bool:
+        return catalogue is self.catalogue and catalogue.version == self.version
 
     def position(self, at: int) -> Position | None:
         place = self.catalogue.places.get(int(self._numbers[at]))
@@ -55,8 +68,7 @@ class Facts:
 
     def km(self, origin: Position, at: int | slice = slice(None)) -> np.ndarray:
         """In a straight line, which within a city is the great circle, for a tenth of the work."""
-        north, east = np.radians(origin)
-        gaps = self._points[:, at].T - _points(north, east)
+        gaps = self._points[:, at].T - _point(*origin)
         return np.sqrt(np.einsum("...i,...i", gaps, gaps))
 
     def remoteness(self, origin: Position) -> np.ndarray:
@@ -74,9 +86,16 @@ class Facts:
         """A mask, by the wall clock. A place whose hours are unknown is open."""
         return self.catalogue.open_at(self._numbers, now.replace(tzinfo=None)) == 0
 
+    def ceiling(self, now: datetime) -> np.ndarray:
+        """Minus infinity for each closed place, and infinity for the others. It is a new array."""
+        minute = now.date(), now.hour, now.minute
+        if self._ceiling[0] != minute:
+            self._ceiling = minute, np.where(self.closed(now), -NO_LIMIT, NO_LIMIT)
+        return self._ceiling[1].copy()
+
     def share_open(self, time: datetime) -> float:
         minute = time.minute - time.minute % PLANNING_MINUTES
-        time = time.replace(minute=minute, second=0, microsecond=0, tzinfo=None)
-        if time not in self._shares_open:
-            self._shares_open[time] = 1 - float(self.closed(time).mean())
-        return self._shares_open[time]
+        slot = time.date(), time.hour, minute
+        if slot not in self._shares_open:
+            self._shares_open[slot] = 1 - float(self.closed(time.replace(minute=minute)).mean())
+        return self._shares_open[slot]

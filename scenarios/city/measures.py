@@ -1,7 +1,7 @@
 """The record of a city's outings, and what is measured from it."""
 
 import math
-from collections import Counter, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict
 from datetime import datetime, timedelta
 from heapq import nlargest
 from typing import NamedTuple
@@ -33,20 +33,38 @@ def _mean(total: float, count: float) -> float:
     return total / count if count else math.nan
 
 
+class _Crowd:
+    """Who is at one place."""
+
+    def __init__(self) -> None:
+        self._leaving: OrderedDict[str, datetime] = OrderedDict()
+        """When each stops counting, the earliest first."""
+
+    def add(self, user: str, now: datetime) -> None:
+        self._leaving[user] = now + CROWD_TIME
+        self._leaving.move_to_end(user)
+
+    def besides(self, user: str, now: datetime) -> int:
+        leaving = self._leaving
+        while leaving and next(iter(leaving.values())) <= now:
+            leaving.popitem(last=False)
+        return len(leaving) - (user in leaving)
+
+
 class Diary:
     """It keeps running totals, so that measuring every hour costs little."""
 
     def __init__(self) -> None:
         self.outings: list[Outing] = []
         self._visits: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._lately: defaultdict[tuple[str, str], deque[Outing]] = defaultdict(deque)
+        self._crowds: defaultdict[tuple[str, str], _Crowd] = defaultdict(_Crowd)
         self._enjoyment = self._regret = self._newcomers_enjoyment = 0.0
         self._by_newcomers = 0
 
     def add(self, outing: Outing) -> None:
         self.outings.append(outing)
         self._visits[outing.domain][outing.item] += 1
-        self._lately[outing.domain, outing.item].append(outing)
+        self._crowds[outing.domain, outing.item].add(outing.user, outing.time)
         self._enjoyment += outing.enjoyment
         self._regret += outing.regret
         if outing.newcomer:
@@ -55,10 +73,7 @@ class Diary:
 
     def crowd(self, domain: str, item: str, now: datetime, user: str) -> int:
         """How many tourists besides this user are at a place."""
-        lately = self._lately[domain, item]
-        while lately and lately[0].time <= now - CROWD_TIME:
-            lately.popleft()
-        return len({outing.user for outing in lately} - {user})
+        return self._crowds[domain, item].besides(user, now)
 
     def measures(self, places: int) -> dict[str, float]:
         """`places` is how many the city has."""

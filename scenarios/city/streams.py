@@ -24,7 +24,7 @@ class Streams:
 
     def of(self, *name: object) -> np.random.Generator:
         """The same name always gives the same numbers."""
-        return np.random.default_rng(self.hash(*name))
+        return np.random.Generator(np.random.PCG64(self.hash(*name)))
 
     def count(self, *name: object) -> int:
         """1 on the first call with this name, then 2, and so on."""

@@ -14,6 +14,7 @@ import numpy as np
 from ...common.errors import InputError, NoAnswer, refuse_unknown, unknown
 from ...common.ids import as_id
 from ...domains.hours.timetables import Position
+from .facts import NO_LIMIT
 from .measures import NEWCOMER_VISITS, Outing
 from .places import LOCALITIES
 from .streams import draw
@@ -208,25 +209,33 @@ class Tourist(mesa.Agent):
         fame = self.model.places[domain].fame
         return fame + SELECTION * self.affinity(domain) - self.deterrence(domain)
 
-    def _ruled_out(self, domain: str, now: datetime | None = None) -> np.ndarray:
-        """A mask of the places that they know or, unless that leaves none, that are closed."""
-        known = np.zeros(len(self.model.places_in(domain).items), bool)
-        known[list(self._been_to[domain])] = True
-        if now is None or not self._minds_hours(domain):
-            return known
-        known_or_closed = known | self.model.facts(domain).closed(now)
-        return known if known_or_closed.all() else known_or_closed
+    def _ceiling(self, domain: str, now: datetime | None = None) -> np.ndarray:
+        """Minus infinity for the places that are ruled out, and infinity for the others.
+
+        Those are the places that they know or, unless that leaves none, that are closed. Taking the
+        minimum with this is several times as fast as applying a mask.
+        """
+        size, known = len(self.model.places_in(domain).items), list(self._been_to[domain])
+        if now is not None and self._minds_hours(domain):
+            ceiling = self.model.facts(domain).ceiling(now)
+            ceiling.put(known, -NO_LIMIT)
+            if ceiling.max() > 0:
+                return ceiling
+        ceiling = np.full(size, NO_LIMIT)
+        ceiling.put(known, -NO_LIMIT)
+        return ceiling
 
     def _minds_hours(self, domain: str) -> bool:
         return self.model.hours and self.model.facts(domain).has_hours
 
     def _share_open(self, domain: str, time: datetime) -> float:
-        return self.model.facts(domain).share_open(time) if self._minds_hours(domain) else 1.0
+        facts = self.model.facts(domain)
+        return facts.share_open(time) if self.model.hours and facts.has_hours else 1.0
 
     def _choose(
-        self, domain: str, ruled_out: np.ndarray, luck: np.random.Generator, size: int = 1
+        self, domain: str, ceiling: np.ndarray, luck: np.random.Generator, size: int = 1
     ) -> list[int]:
-        return draw(np.where(ruled_out, -np.inf, self.appeal(domain)), luck, size)
+        return draw(np.minimum(self.appeal(domain), ceiling), luck, size)
 
     def _choose_domain(self, luck: np.random.Generator, now: datetime | None = None) -> str:
         """By their interests and, at a given time, by how much of each sub-domain is open."""
@@ -258,7 +267,7 @@ class Tourist(mesa.Agent):
         return plan
 
     def _from_list(
-        self, domain: str, ruled_out: np.ndarray, follows: bool, luck: np.random.Generator
+        self, domain: str, ceiling: np.ndarray, follows: bool, luck: np.random.Generator
     ) -> list[int]:
         """Ask for a list. The place that they pick from it, if they do."""
         city, context = self.model, {}
@@ -274,7 +283,7 @@ class Tourist(mesa.Agent):
             return []
         number = city.places[domain].number
         listed = [number[pick.item] for pick in answer if pick.item in number]
-        listed = [at for at in listed if not ruled_out[at]]
+        listed = [at for at in listed if ceiling[at] > 0]
         if not (follows and listed):
             return []
         by_rank = np.arange(len(listed)) * math.log(1 - PICK_CHANCE)
@@ -318,7 +327,7 @@ class Tourist(mesa.Agent):
         luck = city.streams.next("past", self.name, domain)
         domain = domain or self._choose_domain(luck)
         if item is None:
-            chosen = self._choose(domain, self._ruled_out(domain), luck, size)
+            chosen = self._choose(domain, self._ceiling(domain), luck, size)
         else:
             chosen = self._named(domain, item)
         items, visits = city.places[domain].items, []
@@ -354,9 +363,9 @@ class Tourist(mesa.Agent):
         city, now = self.model, self.model.sim.now
         # The first draws are the same whatever happens, so that the later ones stay in step.
         luck = city.streams.next("outing", self.name)
-        to_ask, to_follow = luck.random(2)
+        to_ask, to_follow = luck.random(2).tolist()
         domain = domain or self._choose_domain(luck, now)
-        ruled_out = self._ruled_out(domain, now)
+        ceiling = self._ceiling(domain, now)
         if self.name not in city.sim.world.users:
             city.sim.join(self.name, near=self.home)
 
@@ -365,20 +374,21 @@ class Tourist(mesa.Agent):
         asks = to_ask < (city.asks if self.asks is None else self.asks)
         if may_ask and not chosen and asks and city.gives_advice:
             follows = to_follow < (city.follows if self.follows is None else self.follows)
-            chosen = self._from_list(domain, ruled_out, follows, luck)
+            chosen = self._from_list(domain, ceiling, follows, luck)
             followed = bool(chosen)
-        chosen = chosen or self._choose(domain, ruled_out, luck)
-        return self._visit(domain, chosen[0], ruled_out, followed, now) if chosen else None
+        chosen = chosen or self._choose(domain, ceiling, luck)
+        return self._visit(domain, chosen[0], ceiling, followed, now) if chosen else None
 
     def _visit(
-        self, domain: str, at: int, ruled_out: np.ndarray, followed: bool, now: datetime
+        self, domain: str, at: int, ceiling: np.ndarray, followed: bool, now: datetime
     ) -> float:
         city = self.model
         facts, item = city.facts(domain), city.places[domain].items[at]
         crowd = city.diary.crowd(domain, item, now, self.name)
         opinions = self.opinion(domain)
-        opinion = float(opinions[at]) - city.crowding * math.log2(1 + crowd)
-        best = float(np.where(ruled_out, opinions[at], opinions).max())
+        if_alone = float(opinions[at])
+        opinion = if_alone - city.crowding * math.log2(1 + crowd)
+        best = max(if_alone, float(np.minimum(opinions, ceiling).max()))
         newcomer = self._experiences < NEWCOMER_VISITS
         rating, tags, lift = self._judge(domain, at, opinion)
 
@@ -388,7 +398,7 @@ class Tourist(mesa.Agent):
         else:
             city.sim.rate(self.name, domain, item, reported, tags)
 
-        enjoyment, at_best = self.expected_rating(np.array([opinion, best]) + lift).tolist()
+        enjoyment, at_best = self.expected_rating(np.array([opinion + lift, best + lift])).tolist()
         regret = max(at_best - enjoyment, 0.0)
         km = float(facts.km(self.position, at)) if self.position else math.nan
         where = now, self.name, domain, item

@@ -4,6 +4,7 @@ An opinion is generosity + quality + taste · character + noise, cut into marks:
 model. It has a standard deviation of 1. No method is fitted to make it, and none can read it.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,7 +41,7 @@ class Habits:
         return np.diff(self.marks)
 
     def mark(self, opinion: float) -> float:
-        return self.marks[self._cuts.searchsorted(opinion)]
+        return self.marks[bisect_left(self._cuts.data, opinion)]
 
     def expected_mark(self, opinion: np.ndarray, noise: float) -> np.ndarray:
         """The mean mark, over noise with this standard deviation."""
