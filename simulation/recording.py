@@ -53,7 +53,7 @@ class Run:
         self.repository, self.plugins = repository, plugins
         self.recording = repository.database.write
         self.logging = self.recording and repository.fact("start").get("log", True)
-        self.lock = Turns(None if self.recording else self._let_go)
+        self.lock = threading.RLock() if self.recording else Turns(self._let_go)
         self.mode = Mode()
         self.overrides: dict[str, Any] = {}
         """A reader's own settings. No event holds them, so they are set again after `keep_up`."""
