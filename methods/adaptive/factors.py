@@ -160,41 +160,44 @@ def _sweep(
     longest = 0
     for count in rows.count:
         longest = max(longest, count)
-    theirs, left, doubt = np.empty((columns, longest)), np.empty(longest), np.empty(columns)
+    theirs, left = np.empty(longest), np.empty(longest)
+    # The indices are unsigned, or each would be tested for counting from the end.
     for row in range(len(rows.start)):
-        first, count = rows.start[row], rows.count[row]
-        doubt[:] = 0
+        first, count = np.uint64(rows.start[row]), np.uint64(rows.count[row])
         for at in range(count):
-            partner = rows.index[first + at]
-            left[at] = errors[places[first + at] if len(places) else first + at]
-            for column in range(first_column, columns):
-                theirs[column, at] = other.mean[partner, column]
-                doubt[column] += other.variance[partner, column]
-        for column in range(first_column, columns):
+            left[at] = errors[places[first + at] if len(places) else np.int64(first + at)]
+        for column in range(np.uint64(first_column), np.uint64(columns)):
             if own.width[column] > 0:
-                values = theirs[column]
-                pull, size = _dot(left, values, count), _dot(values, values, count)
-                precision = (size + DOUBT * doubt[column]) / noise + 1 / own.width[column]
+                doubt = 0.0
+                for at in range(count):
+                    partner = np.uint32(rows.index[first + at])
+                    theirs[at] = other.mean[partner, column]
+                    doubt += other.variance[partner, column]
+                pull, size = _dot(left, theirs, int(count)), _dot(theirs, theirs, int(count))
+                precision = (size + DOUBT * doubt) / noise + 1 / own.width[column]
                 old = own.mean[row, column]
                 from_ratings = (pull + size * old) / noise
                 from_prior = own.prior[row, column] / own.width[column]
                 new = (from_ratings + from_prior) / precision
                 own.mean[row, column], own.variance[row, column] = new, 1 / precision
                 for at in range(count):
-                    left[at] -= (new - old) * values[at]
+                    left[at] -= (new - old) * theirs[at]
         for at in range(count):
-            errors[places[first + at] if len(places) else first + at] = left[at]
+            errors[places[first + at] if len(places) else np.int64(first + at)] = left[at]
 
 
 @kernel
 def _dot(a: np.ndarray, b: np.ndarray, count: int) -> float:
     """With four sums under way at once, which is four times as fast."""
     w = x = y = z = 0.0
-    for at in range(0, count - 3, 4):
-        w, x = w + a[at] * b[at], x + a[at + 1] * b[at + 1]
-        y, z = y + a[at + 2] * b[at + 2], z + a[at + 3] * b[at + 3]
-    for at in range(count - count % 4, count):
-        w += a[at] * b[at]
+    at, one = np.uint64(0), np.uint64(1)
+    for _ in range(np.uint64(count) // np.uint64(4)):
+        w, at = w + a[at] * b[at], at + one
+        x, at = x + a[at] * b[at], at + one
+        y, at = y + a[at] * b[at], at + one
+        z, at = z + a[at] * b[at], at + one
+    for rest in range(at, np.uint64(count)):
+        w += a[rest] * b[rest]
     return w + x + y + z
 
 
@@ -265,11 +268,12 @@ def fit_factors(ratings: Ratings, k: int) -> Factors:
             users.width[FACTORS:] = items.width[FACTORS:] = FACTOR_WIDTH
             for groups in (user_groups, item_groups):
                 groups.append(slice(FACTORS, columns))
-        _sweep(by_user, same_order, errors, users, items, noise, 0, FACTORS)
         if local:
+            _sweep(by_user, same_order, errors, users, items, noise, 0, FACTORS)
             local.sweep(errors, noise)
-        if k:
-            _sweep(by_user, same_order, errors, users, items, noise, FACTORS, columns)
+        if k or not local:
+            first_column = FACTORS if local else 0
+            _sweep(by_user, same_order, errors, users, items, noise, first_column, columns)
         _learn_priors(users, of_users, user_groups)
         _sweep(by_item.rows, order, errors, items, users, noise, 0, columns)
         _learn_priors(items, of_items, item_groups)

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ...common.ids import Names
 from ...common.settings import Settings
@@ -33,6 +32,7 @@ from .neighbours import DAMPING, alike, leanings
 from .outside import Agreement, fit_agreement
 from .profile import reach
 from .scoring import blend_parts
+from .threads import one_thread
 from .trait_effects import fit_trait_effects
 
 HELD_OUT, MOST_HELD_OUT = 0.1, 30_000
@@ -68,7 +68,7 @@ def fit(
     settings: Settings,
 ) -> Model:
     """A model of all the ratings that are heard. Their order makes no difference."""
-    with threadpool_limits(1):  # threads would change the last places, and gain little
+    with one_thread():
         model = _Fit(training, flagged, users, settings).model()
         if settings.aim == "likely" or any(part.whereabouts.wanted for part in training.values()):
             model = replace(model, forecast=fit_forecast(training, flagged, users, settings.scale))

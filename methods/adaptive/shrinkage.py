@@ -77,15 +77,16 @@ def _sweep(
     for _ in range(sweeps):
         for column in range(len(effects)):
             size, pull = 1e-12, 0.0  # not 0, as it divides
-            for at in range(edges[column], edges[column + 1]):
+            entries = range(np.uint64(edges[column]), np.uint64(edges[column + 1]))
+            for at in entries:
                 size += values[at] ** 2
-                pull += values[at] * errors[rows[at]]
+                pull += values[at] * errors[np.uint64(rows[at])]
             measured, doubt = effects[column] + pull / size, noise / size
             told[column] = share_believed(measured, doubt, widths[column], strong[column])
             step = told[column] * measured - effects[column]
             effects[column] += step
-            for at in range(edges[column], edges[column + 1]):
-                errors[rows[at]] -= step * values[at]
+            for at in entries:
+                errors[np.uint64(rows[at])] -= step * values[at]
     return told
 
 
