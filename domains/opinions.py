@@ -10,7 +10,7 @@ from .world import Domain
 
 FEWEST_ALIKE, FEWEST_RATERS = 5, 2
 """Fewer equal ratings than this, or those of fewer users, may well be equal by chance."""
-_FIRST_LOOK = 8
+_FIRST_LOOK = 32
 ALL_THE_SAME = "The {} ratings are all the same, so they count as visits."
 
 
@@ -42,17 +42,15 @@ def too_many_for_chance(users: Collection[object]) -> bool:
 
 def ratings_are_alike(domain: Domain) -> bool:
     """Whether the ratings are all the same, as those from a file of likes are."""
-    if not domain.was_rated:
+    if len(domain.ratings) < FEWEST_ALIKE:
         return False
-    raters = np.flatnonzero(domain.ratings.by_user.count)
-    if len(raters) < FEWEST_RATERS:
+    # A few ratings settle nearly every sub-domain, without a pass over all of them.
+    by_item = domain.ratings.by_item
+    _, of_busiest = by_item.row(int(by_item.count.argmax()))
+    if len(set(of_busiest[:_FIRST_LOOK].tolist())) > 1:
         return False
-    # A few raters settle nearly every sub-domain, without a pass over all its ratings.
-    some = [domain.ratings.of(rater)[1] for rater in raters[:_FIRST_LOOK].tolist()]
-    if np.ptp(np.concatenate(some)):
-        return False
-    ratings = domain.ratings.packed().value
-    return len(ratings) >= FEWEST_ALIKE and bool((ratings == ratings[0]).all())
+    ratings = domain.ratings.packed()
+    return len(ratings.filled) >= FEWEST_RATERS and not np.ptp(ratings.value)
 
 
 def visitors_who_did_not_rate(domain: Domain, among: np.ndarray | None = None) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...domains.catalogue import EARTH_RADIUS_KM, Catalogue
 from ...domains.hours.timetables import Position
+from ...domains.sparse import read_only
 
 NEAR_KM = 0.5
 """Within about this distance, one place is as near as another."""
@@ -15,6 +16,8 @@ THRIFT = 0.7
 PLANNING_MINUTES = 15
 """Tourists plan by the quarter of an hour, so that they can share what they look up."""
 NO_LIMIT = np.float32(np.inf)
+_MOST_ORIGINS, _MOST_REMEMBERED = 5000, 4_000_000
+"""For how many origins the distances are kept, and how many distances at most: 16 MB."""
 
 
 def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
@@ -24,7 +27,7 @@ def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     return (EARTH_RADIUS_KM * np.array(unit)).astype(np.float32)
 
 
-@lru_cache(maxsize=10_000)  # most tourists set out from one of a few thousand places
+@lru_cache(maxsize=_MOST_ORIGINS)
 def _point(latitude: float, longitude: float) -> np.ndarray:
     """The same for one position, in degrees."""
     return _points(*np.radians([latitude, longitude]))
@@ -58,6 +61,9 @@ class Facts:
         self._shares_open: dict[tuple[date, int, int], float] = {}
         self._ceiling: tuple[object, np.ndarray] = None, np.empty(0)
         """That of the latest minute."""
+        # Most tourists set out from one of the few famous places.
+        origins = _MOST_REMEMBERED // max(len(numbers), 1)
+        self.remoteness = lru_cache(maxsize=min(origins, _MOST_ORIGINS))(self._remoteness)
 
     def is_of(self, catalogue: Catalogue) -> bool:
         return catalogue is self.catalogue and catalogue.version == self.version
@@ -71,12 +77,12 @@ class Facts:
         gaps = self._points[:, at].T - _point(*origin)
         return np.sqrt(np.einsum("...i,...i", gaps, gaps))
 
-    def remoteness(self, origin: Position) -> np.ndarray:
+    def _remoteness(self, origin: Position) -> np.ndarray:
         """The log of each distance. A place with no position is as remote as the average one."""
         remoteness = np.log(1 + self.km(origin) / NEAR_KM)
         if len(self._unlocated):
             remoteness[self._unlocated] = remoteness[self.located].mean()
-        return remoteness
+        return read_only(remoteness)
 
     def expense(self, means: float) -> np.ndarray:
         """How much each price deters. `means` is in standard deviations of the places' prices."""

@@ -195,7 +195,7 @@ class Tourist(mesa.Agent):
         places, facts = city.places[domain], city.facts(domain)
         deterrence = np.zeros(len(places.items), np.float32)
         if city.distance and self.position and facts.has_positions:
-            deterrence += city.distance * places.decay * facts.remoteness(self.position)
+            deterrence += city.distance * places.decay * facts.remoteness(tuple(self.position))
         if city.price and facts.has_prices:
             deterrence += city.price * facts.expense(self.means)
         return deterrence
