@@ -25,6 +25,8 @@ _SIGNS = {"rs": "₹", "inr": "₹", "usd": "$", "eur": "€", "gbp": "£"}
 
 
 def is_unknown(value: Any) -> bool:
+    if type(value) is float:
+        return math.isnan(value)
     return str(value).strip().lower() in _UNKNOWN
 
 
@@ -46,7 +48,7 @@ def each(
     values, whys = [], {}
     for code, cell in enumerate(cells):
         try:
-            if _FORMULA_ERROR.fullmatch(str(cell)):
+            if isinstance(cell, str) and _FORMULA_ERROR.fullmatch(cell):
                 raise ValueError("is the error of a spreadsheet's formula; mend or clear the cell")
             values.append(read(unguarded(str(cell)) if table.separator else cell))
         except ValueError as why:
@@ -102,6 +104,8 @@ def texts(table: Table, column: str, tidy: Callable[[str], str] = str) -> pd.Cat
 
 def number(cell: Any) -> float:
     """A number with a decimal point or comma, and no thousands."""
+    if type(cell) is float and math.isfinite(cell):
+        return cell
     text = normalize("NFKC", str(cell)).strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
     with suppress(ValueError):
         value = float(text)
