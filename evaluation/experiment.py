@@ -17,8 +17,9 @@ from .arms import split_spec, values_of
 from .cells import Bench, Cell, Outcome, Ranking, for_aim
 from .checkpoints import completed
 from .data import Dataset, load
+from .findings import Run
 from .others import their_lists, their_predictions
-from .results import Evaluation, Run
+from .results import Evaluation
 from .splits import ByTime, Fold, Given, KFold, Split, folds_of
 from .workers import Workers
 

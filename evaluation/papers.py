@@ -16,8 +16,9 @@ from .charts import Plot, chart
 from .data import Dataset, load
 from .experiment import evaluate
 from .metrics import BETTER, NAMES
+from .plots import OVER_USERS
 from .report import Report
-from .results import OVER_USERS, Evaluation
+from .results import Evaluation
 from .splits import ColdStart
 
 CONTROL = "everyone"
