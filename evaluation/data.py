@@ -21,6 +21,7 @@ from ..domains.precedence import that_count
 from ..domains.world import World, spelt_as
 from ..methods.method import Method
 from ..methods.registry import changed_settings
+from ..simulation.checks import checked_options
 from ..simulation.plugins import check_class, stock_class_of
 from ..storage.files.reader import Options, Source
 from ..storage.files.tables import read_places, read_ratings, read_statements, read_visits
@@ -205,7 +206,7 @@ def load(
         raise InputError("Name some ratings, some visits or a world.")
     if items is None and (tags or outside_scale is not None):
         raise InputError("Tag columns and an outside scale describe a catalogue. Name one: items.")
-    first = Options(**options)
+    first = checked_options(options)
     later = replace(first, columns=None, rename={}, sheet=None, wide=False)
     data = None if source is None else _of_world(source, plugins, agents is None)
     base = (

@@ -18,6 +18,7 @@ from concurrent.futures import (
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -33,6 +34,8 @@ PATIENCE_SECONDS = 0.5
 CONNECT_SECONDS = 20
 _WAIT_SECONDS = 0.05
 """Waits are made in steps of this length, so that Ctrl-C is heard on Windows too."""
+_PLENTY = 3
+"""With more tasks than this left for each process, the end of a job is not yet near."""
 
 Submit = Callable[..., Future[Any]]
 """Takes a function and its arguments, and has a worker call it with the parcel before those."""
@@ -202,14 +205,26 @@ class _Job:
             running: dict[Future[Any], int | None] = {
                 submit(_get_ready): None for _ in range(helpers)
             }
+            ready = 0
             while running and not self._over.is_set():
                 for future in wait(running, _WAIT_SECONDS, FIRST_COMPLETED).done:
                     position, result = running.pop(future), future.result()
-                    if position is not None:
+                    if position is None:
+                        ready += 1
+                    else:
                         self._finish(position, result)
-                    following = self._take()
-                    if following is not None:
-                        running[submit(_work, self._tasks[following])] = following
+                given = sum(position is not None for position in running.values())
+                for following in islice(iter(self._take, None), self._room(ready, given)):
+                    running[submit(_work, self._tasks[following])] = following
+
+    def _room(self, ready: int, given: int) -> int:
+        """How many more tasks the workers that are ready can be given.
+
+        This thread is slow to answer while another computes. So a worker gets its next task ahead
+        of time, unless so few are left that it might then keep the others waiting at the end.
+        """
+        plenty = len(self._waiting) > _PLENTY * (ready + 1)
+        return max((2 * ready if plenty else ready) - given, 0)
 
     def _take(self) -> int | None:
         try:
