@@ -1,7 +1,7 @@
 """What places have in common: their tags, their level of prices and their part of town."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -157,6 +157,11 @@ def _prices(catalogue: Catalogue) -> _Entries:
     return items, [f"price:{PRICE_LEVELS[at]}" for at in levels.tolist()], strength[items, levels]
 
 
+@lru_cache(maxsize=4096)  # many places share each corner
+def _area(row: int, column: int) -> str:
+    return f"area:{row},{column}"
+
+
 def _areas(catalogue: Catalogue) -> _Entries:
     """A place belongs to the four corners of its square, and most to the nearest."""
     columns = catalogue.columns
@@ -167,7 +172,6 @@ def _areas(catalogue: Catalogue) -> _Entries:
     for row in (np.floor(north), np.floor(north) + 1):
         east = columns.longitude[placed] * per_radian * np.cos(row / per_radian)
         for column in (np.floor(east), np.floor(east) + 1):
-            corners = zip(row.astype(int).tolist(), column.astype(int).tolist(), strict=True)
-            names += [f"area:{y},{x}" for y, x in corners]
+            names += map(_area, row.astype(int).tolist(), column.astype(int).tolist())
             strengths.append((1 - np.abs(north - row)) * (1 - np.abs(east - column)))
     return np.tile(placed, len(strengths)), names, np.concatenate(strengths)

@@ -27,6 +27,10 @@ def numbered(ids: pd.Series, number: Callable[[str], int]) -> np.ndarray:
     return np.array([number(name) for name in distinct.tolist()], np.int32)[codes]
 
 
+def _with_none_for_gaps(column: pd.Series) -> list[Any]:
+    return np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+
+
 def spelt_as(rows: pd.DataFrame, known: Iterable[str]) -> pd.DataFrame:
     """The rows, with a sub-domain that differs from a known one only in case spelt like it."""
     spelling = {name.casefold(): name for name in known}
@@ -270,9 +274,9 @@ class World:
         """Take rows of `domain, item` and the fields of `Place`. Its numbers may be left out."""
         for name, rows in places.groupby("domain", observed=True, sort=False):
             domain = self.add_domain(str(name))
-            facts = rows.reindex(columns=Place._fields).astype(object)
-            facts = facts.where(facts.notna(), None).itertuples(index=False)
-            items = domain.add_items(rows["item"])
+            columns = rows.reindex(columns=Place._fields).items()
+            facts = zip(*(_with_none_for_gaps(column) for _, column in columns), strict=True)
+            items = domain.add_items(rows["item"].tolist())
             domain.catalogue.update(zip(items, map(Place._make, facts), strict=True))
 
     def add_statements(self, stated: pd.DataFrame) -> None:

@@ -55,5 +55,5 @@ def _hidden_side(rows: pd.DataFrame, rng: np.random.Generator) -> Places:
     popularity = (rng.permutation(len(rows)) + 2.0) ** -POPULARITY_DECAY
     popularity /= popularity.sum()
     quality = standardised(rng.normal(size=len(rows)), popularity)
-    character = invent_character([[tag] for tag in rows["tags"]], popularity, rng)
+    character = invent_character([[tag] for tag in rows["tags"].tolist()], popularity, rng)
     return Places(rows["item"].tolist(), quality, character, popularity, DISTANCE_DECAY)

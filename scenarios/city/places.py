@@ -121,7 +121,8 @@ def invent_places(domain: str, rng: np.random.Generator) -> pd.DataFrame:
     endings = [(ending, tag) for tag, words in kind.styles.items() for ending in words]
     shape = len(_FIRST), len(_SECOND), len(endings)
     # Drawing from all combinations of words, without replacement, keeps the names distinct.
-    words = np.unravel_index(rng.choice(np.prod(shape), size, replace=False), shape)
+    drawn = np.unravel_index(rng.choice(np.prod(shape), size, replace=False), shape)
+    words = [numbers.tolist() for numbers in drawn]
     cost = kind.cost * _PRICES[area] * rng.lognormal(0, 0.45, size)
     return pd.DataFrame(
         {

@@ -105,7 +105,8 @@ def invent_character(
     """Half of a place's character comes from its tags, so places with the same ones are alike."""
     styles = {tag: rng.normal(size=FACTORS) for tag in sorted(set().union(*tags))}
     character = rng.normal(size=(len(tags), FACTORS))
-    for at, own in enumerate(tags):
-        for tag in own:
-            character[at] += styles[tag] / len(own) ** 0.5
+    places = [at for at, own in enumerate(tags) for _ in own]
+    of_tags = np.array([styles[tag] for own in tags for tag in own]).reshape(-1, FACTORS)
+    roots = np.array([len(tags[at]) ** 0.5 for at in places])
+    np.add.at(character, np.array(places, int), of_tags / roots[:, None])
     return standardised(character, popularity)
