@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
@@ -216,6 +217,33 @@ def test_a_workers_result_that_cannot_be_kept_is_made_again(monkeypatch):
     with pytest.warns(UserWarning, match="disk was full"):
         Workers().run(lambda task: time.sleep(0.05), range(6), keep)
     assert sorted(kept) == list(range(6))
+
+
+@pytest.mark.parametrize(("tasks", "at_once"), [(30, 2), (4, 1)])
+def test_a_worker_gets_a_task_ahead_unless_the_end_is_near(monkeypatch, tasks, at_once):
+    given, was_given, finished = [], threading.Event(), {}
+
+    def submit(function, *task):
+        future = Future()
+        if task and not was_given.is_set():
+            given.append(future)
+        else:
+            future.set_result("there")
+        return future
+
+    def here(task):
+        if not was_given.is_set():
+            soon(lambda: max(given, key=id))
+            time.sleep(0.2)  # for any further task to be given
+            was_given.set()
+            for future in given:
+                future.set_result("there")
+
+    monkeypatch.setattr(Workers, "size", 2)
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(workers, "_processes", lambda parcel, size: nullcontext(submit))
+    Workers().run(here, range(tasks), finished.__setitem__)
+    assert len(given) == at_once and sorted(finished) == list(range(tasks))
 
 
 def test_an_error_in_a_worker_shows_the_scripts_lines_and_the_seed():

@@ -1,6 +1,8 @@
 """Mesa's own tools work on the city."""
 
+import gc
 import runpy
+import weakref
 from datetime import timedelta
 
 import mesa
@@ -88,6 +90,15 @@ def test_a_removed_visitor_goes_out_no_more():
     city.tourists[city.arrive(visits=5)].remove()
     city.sim.advance(hours=3)
     assert city.outings().empty and len(city.sim.users) == 30
+
+
+def test_a_city_whose_simulation_is_closed_does_not_stay_in_memory():
+    city = small()
+    city.sim.close()
+    held, city = weakref.ref(city), small()
+    gc.collect()
+    assert held() is None
+    assert len(set(city.agents.get("unique_id"))) == 30
 
 
 def test_a_city_has_one_seed():

@@ -70,6 +70,15 @@ def test_a_crowd_spoils_a_visit_by_as_much_as_is_set_until_it_has_gone(crowding)
         assert row.enjoyment == pytest.approx(tourist.expected_rating(opinion)[0], abs=1e-5)
 
 
+def test_a_crowd_counts_each_other_tourist_once_from_their_latest_visit():
+    city = town()
+    ana, ben, chen = (city.join() for _ in range(3))
+    for hours, user in ((0, ana), (1, ben), (1, ana), (2, chen), (1, chen)):
+        city.sim.advance(hours=hours)
+        city.visit(user, "hotel", "h0001")
+    assert city.outings()["crowd"].tolist() == [0, 1, 1, 1, 0]
+
+
 def test_the_measures_are_what_the_docs_define():
     city = town(crowding=0, hours=False)
     outings = lived(city)
