@@ -229,7 +229,7 @@ class World:
     @property
     def has_stated_trust(self) -> bool:
         """Whether anyone has stated trust, and not only distrust."""
-        return bool((self.stated.packed().value > 0).any())
+        return len(self.stated) > 0 and bool((self.stated.packed().value > 0).any())
 
     def keep_details(self, ratings: Any) -> None:
         """From now on, starting with these rows of `user, domain, item, time, tags`."""

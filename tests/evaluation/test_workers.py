@@ -242,6 +242,7 @@ def test_a_worker_gets_a_task_ahead_unless_the_end_is_near(monkeypatch, tasks, a
     monkeypatch.setattr(Workers, "size", 2)
     monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(workers, "_processes", lambda parcel, size: nullcontext(submit))
+    monkeypatch.setattr(Workers, "_parcel", lambda self, function: "nothing travels")
     Workers().run(here, range(tasks), finished.__setitem__)
     assert len(given) == at_once and sorted(finished) == list(range(tasks))
 

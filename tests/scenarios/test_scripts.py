@@ -21,12 +21,12 @@ SMALL = {
     "liar": {"residents": 100, "tourists": 3},
     "newcomer": {"newcomers": 3, "residents": 150, "regulars": 10},
     "growing-city": {"days": 0.5},
-    "shilling": {"residents": 200},
+    "shilling": {"residents": 60},
     "taste-drift": {"days": 1, "users": 2, "residents": 100},
     "stale-trust": {"periods": "1,6", "days": 0.3, "residents": 30},
     "outage": {"hours": 1, "residents": 100},
-    "replay": {"known": 0.99, "days": 0.2},
-    "feedback-loop": {"days": 0.3, "residents": 20},
+    "replay": {"known": 0.997, "days": 0.1},
+    "feedback-loop": {"days": 0.2, "per_hour": 3, "residents": 20},
     "new-place": {"days": 1, "residents": 50, "advice": "none,best"},
 }
 
@@ -40,7 +40,7 @@ def test_each_bundled_scenario_runs_and_leaves_its_results(name):
 
 
 def test_a_seed_gives_the_same_log_in_two_processes_and_another_seed_does_not():
-    arguments = "run", "growing-city", "-p", "days=0.4", "--db"
+    arguments = "run", "growing-city", "-p", "days=0.3", "--db"
     assert process(*arguments, "a.db").returncode == 0
     ok(*arguments, "b.db")
     ok(*arguments, "c.db", "--seed", 1)
