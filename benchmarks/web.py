@@ -20,7 +20,19 @@ from playwright.sync_api import sync_playwright
 from tourtrust.scenarios import Delhi, NoAnswer, Simulation
 from tourtrust.scenarios.runner import run_scenario
 
-_OPENING = "[aria-busy]:not(.replayed), .trust > :first-child [aria-busy]"
+_OPENING = (
+    "[aria-busy]:not(.replayed, .replayed *), .trust > :first-child > :first-child [aria-busy]"
+)
+# Playwright's own waits look only twice a second, and load a large script into the page.
+_UNTIL_DRAWN = """(busy) => new Promise((resolve) => {
+    function look() {
+        if (!document.querySelector("main > *") || document.querySelector(busy)) return;
+        requestAnimationFrame(() => setTimeout(resolve));  // after the frame that shows it
+    }
+    const changes = {subtree: true, childList: true, attributes: true};
+    new MutationObserver(look).observe(document, changes);
+    look();
+})"""
 
 
 def busy_city(sim: Simulation) -> None:
@@ -46,6 +58,7 @@ def views(ask: Any) -> dict[str, str]:
         "conversations, latest": "conversations",
         "conversations, from the middle": f"conversations?since={since}",
         "conversations, failures": "conversations?kind=failures",
+        "conversations, a name": f"conversations?text={listed[0]['user'] if listed else 'ana'}",
         "conversations, a text that is nowhere": "conversations?text=no+such+text",
         "recommendation, latest": "recommendation",
         "recommendation, an early one": f"recommendation?{early}",
@@ -63,7 +76,7 @@ def measure(address: str) -> None:
             page, began, seconds = browser.new_page(), time.perf_counter(), []
             page.goto(f"{address}#/{view}")
             for busy in (_OPENING, "[aria-busy]"):
-                page.wait_for_selector(f"body:has(main > *):not(:has({busy}))", timeout=300_000)
+                page.evaluate(_UNTIL_DRAWN, busy)
                 seconds.append(time.perf_counter() - began)
             errors = page.locator(".error").all_inner_texts()
             print(f"{name:40} opened {seconds[0]:5.2f} s, complete {seconds[1]:5.2f} s", *errors)
