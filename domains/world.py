@@ -84,11 +84,6 @@ class Domain:
         self.catalogue.reach(len(self.items))
         return numbers
 
-    def _cell(self, user: str, item: str) -> tuple[int, int]:
-        """The numbers of a user and an item, either of which may be new."""
-        number = self.items.find(item)
-        return self.users.add(user), number if number >= 0 else self.add_items([item])[0]
-
     def add_ratings(self, rows: pd.DataFrame) -> None:
         """Take rows whose users are numbered. An `outdated` one only joins the history."""
         rows = rows.assign(item=numbered(rows["item"], self.items.add))
@@ -121,6 +116,11 @@ class Domain:
             if outdated and ((user, item, tags) in before or item not in self.ratings.of(user)[0]):
                 continue
             self.tagged[user, item, tags] = float(rating)
+
+    def _cell(self, user: str, item: str) -> tuple[int, int]:
+        """The numbers of a user and an item, either of which may be new."""
+        number = self.items.find(item)
+        return self.users.add(user), number if number >= 0 else self.add_items([item])[0]
 
     def rate(
         self, user: str, item: str, rating: float | None, tags: str, time: float = np.nan
