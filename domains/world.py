@@ -27,6 +27,10 @@ def numbered(ids: pd.Series, number: Callable[[str], int]) -> np.ndarray:
     return np.array([number(name) for name in distinct.tolist()], np.int32)[codes]
 
 
+def _with_none_for_gaps(column: pd.Series) -> list[Any]:
+    return np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+
+
 def spelt_as(rows: pd.DataFrame, known: Iterable[str]) -> pd.DataFrame:
     """The rows, with a sub-domain that differs from a known one only in case spelt like it."""
     spelling = {name.casefold(): name for name in known}
@@ -117,10 +121,15 @@ class Domain:
                 continue
             self.tagged[user, item, tags] = float(rating)
 
+    def _cell(self, user: str, item: str) -> tuple[int, int]:
+        """The numbers of a user and an item, either of which may be new."""
+        number = self.items.find(item)
+        return self.users.add(user), number if number >= 0 else self.add_items([item])[0]
+
     def rate(
         self, user: str, item: str, rating: float | None, tags: str, time: float = np.nan
     ) -> None:
-        cell = self.users.add(user), self.add_items([item])[0]
+        cell = self._cell(user, item)
         self.ratings.put(*cell, rating)
         self.was_rated = True
         if rating is None:
@@ -146,7 +155,7 @@ class Domain:
 
     def visit(self, user: str, item: str, count: int | None) -> None:
         """Add to a user's visits to an item, or take them all back with None."""
-        cell = self.users.add(user), self.add_items([item])[0]
+        cell = self._cell(user, item)
         items, counts = self.visits.of(cell[0])
         before = float(counts[items == cell[1]].sum())
         self.visits.put(*cell, None if count is None else before + count)
@@ -224,7 +233,7 @@ class World:
     @property
     def has_stated_trust(self) -> bool:
         """Whether anyone has stated trust, and not only distrust."""
-        return bool((self.stated.packed().value > 0).any())
+        return len(self.stated) > 0 and bool((self.stated.packed().value > 0).any())
 
     def keep_details(self, ratings: Any) -> None:
         """From now on, starting with these rows of `user, domain, item, time, tags`."""
@@ -269,9 +278,9 @@ class World:
         """Take rows of `domain, item` and the fields of `Place`. Its numbers may be left out."""
         for name, rows in places.groupby("domain", observed=True, sort=False):
             domain = self.add_domain(str(name))
-            facts = rows.reindex(columns=Place._fields).astype(object)
-            facts = facts.where(facts.notna(), None).itertuples(index=False)
-            items = domain.add_items(rows["item"])
+            columns = rows.reindex(columns=Place._fields).items()
+            facts = zip(*(_with_none_for_gaps(column) for _, column in columns), strict=True)
+            items = domain.add_items(rows["item"].tolist())
             domain.catalogue.update(zip(items, map(Place._make, facts), strict=True))
 
     def add_statements(self, stated: pd.DataFrame) -> None:

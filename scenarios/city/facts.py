@@ -1,11 +1,13 @@
 """What anyone can see of a sub-domain's places: where they are, how dear, and when open."""
 
-from datetime import datetime
+from datetime import date, datetime
+from functools import lru_cache
 
 import numpy as np
 
 from ...domains.catalogue import EARTH_RADIUS_KM, Catalogue
 from ...domains.hours.timetables import Position
+from ...domains.sparse import read_only
 
 NEAR_KM = 0.5
 """Within about this distance, one place is as near as another."""
@@ -13,6 +15,9 @@ THRIFT = 0.7
 """The log of the chance that a place loses for each standard deviation above a tourist's means."""
 PLANNING_MINUTES = 15
 """Tourists plan by the quarter of an hour, so that they can share what they look up."""
+NO_LIMIT = np.float32(np.inf)
+_MOST_ORIGINS, _MOST_REMEMBERED = 5000, 4_000_000
+"""For how many origins the distances are kept, and how many distances at most: 16 MB."""
 
 
 def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
@@ -20,6 +25,12 @@ def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     ring = np.cos(latitude)
     unit = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
     return (EARTH_RADIUS_KM * np.array(unit)).astype(np.float32)
+
+
+@lru_cache(maxsize=_MOST_ORIGINS)
+def _point(latitude: float, longitude: float) -> np.ndarray:
+    """The same for one position, in degrees."""
+    return _points(*np.radians([latitude, longitude]))
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
@@ -47,7 +58,15 @@ class Facts:
         self.has_prices = not np.isnan(dearness).all()
         self._dearness = np.nan_to_num(dearness).astype(np.float32)
         self.has_hours = any(place.hours not in ("", "24/7") for place in catalogue.places.values())
-        self._shares_open: dict[datetime, float] = {}
+        self._shares_open: dict[tuple[date, int, int], float] = {}
+        self._ceiling: tuple[object, np.ndarray] = None, np.empty(0)
+        """That of the latest minute."""
+        # Most tourists set out from one of the few famous places.
+        origins = _MOST_REMEMBERED // max(len(numbers), 1)
+        self.remoteness = lru_cache(maxsize=min(origins, _MOST_ORIGINS))(self._remoteness)
+
+    def is_of(self, catalogue: Catalogue) -> bool:
+        return catalogue is self.catalogue and catalogue.version == self.version
 
     def position(self, at: int) -> Position | None:
         place = self.catalogue.places.get(int(self._numbers[at]))
@@ -55,16 +74,15 @@ class Facts:
 
     def km(self, origin: Position, at: int | slice = slice(None)) -> np.ndarray:
         """In a straight line, which within a city is the great circle, for a tenth of the work."""
-        north, east = np.radians(origin)
-        gaps = self._points[:, at].T - _points(north, east)
+        gaps = self._points[:, at].T - _point(*origin)
         return np.sqrt(np.einsum("...i,...i", gaps, gaps))
 
-    def remoteness(self, origin: Position) -> np.ndarray:
+    def _remoteness(self, origin: Position) -> np.ndarray:
         """The log of each distance. A place with no position is as remote as the average one."""
         remoteness = np.log(1 + self.km(origin) / NEAR_KM)
         if len(self._unlocated):
             remoteness[self._unlocated] = remoteness[self.located].mean()
-        return remoteness
+        return read_only(remoteness)
 
     def expense(self, means: float) -> np.ndarray:
         """How much each price deters. `means` is in standard deviations of the places' prices."""
@@ -74,9 +92,16 @@ class Facts:
         """A mask, by the wall clock. A place whose hours are unknown is open."""
         return self.catalogue.open_at(self._numbers, now.replace(tzinfo=None)) == 0
 
+    def ceiling(self, now: datetime) -> np.ndarray:
+        """Minus infinity for each closed place, and infinity for the others. It is a new array."""
+        minute = now.date(), now.hour, now.minute
+        if self._ceiling[0] != minute:
+            self._ceiling = minute, np.where(self.closed(now), -NO_LIMIT, NO_LIMIT)
+        return self._ceiling[1].copy()
+
     def share_open(self, time: datetime) -> float:
         minute = time.minute - time.minute % PLANNING_MINUTES
-        time = time.replace(minute=minute, second=0, microsecond=0, tzinfo=None)
-        if time not in self._shares_open:
-            self._shares_open[time] = 1 - float(self.closed(time).mean())
-        return self._shares_open[time]
+        slot = time.date(), time.hour, minute
+        if slot not in self._shares_open:
+            self._shares_open[slot] = 1 - float(self.closed(time.replace(minute=minute)).mean())
+        return self._shares_open[slot]
