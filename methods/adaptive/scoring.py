@@ -11,6 +11,7 @@ from ..neighbourhood import Evidence, Neighbourhood, Origin
 from ..paper.prediction import Estimates, vote
 from ..paper.terms import vote_terms, with_terms
 from .blend import Voters, before_the_vote, parts_in_stars, shares_of_the_vote
+from .factors import FACTORS
 from .model import BIAS, FIRST_BEND, GENEROSITY, TASTE
 from .neighbours import DAMPING, STATED, leanings
 from .profile import Profile, profile
@@ -117,7 +118,7 @@ def explain(
     }
     if len(me.suits):
         suits = me.taste_in_stars * me.suits[items]
-        taste -= suits
+        taste[:] = me.taste_in_stars * me.items.vectors[items, FACTORS:] @ me.tastes
         named["traits", "how the user rates places with its tags, prices and area"] = suits
     for tag, (anywhere, here) in context_effects(neighbourhood, items).items():
         named["context", f"the learned effect of {tag}"] = anywhere + here
