@@ -33,12 +33,14 @@ def with_some_held_back(ratings: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {"ratings": ratings.drop(more.index), "more": more}
 
 
-PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
-    "first_demo": lambda data: {},
-    "commands": lambda data: {"ratings": all_ratings(data, "100k")},
-    "large_world": lambda data: with_some_held_back(all_ratings(data, "1m")),
+PARTS: dict[str, tuple[str, Callable[[Path], dict[str, Any]]]] = {
+    "first_demo": ("first_demo", lambda data: {}),
+    "commands": ("commands", lambda data: {"ratings": all_ratings(data, "100k")}),
+    "top_10_epinions": ("top_10", lambda data: {"ratings": all_ratings(data, "epinions")}),
+    "top_10_1m": ("top_10", lambda data: {"ratings": all_ratings(data, "1m")}),
+    "large_world": ("large_world", lambda data: with_some_held_back(all_ratings(data, "1m"))),
 }
-"""For each task, its arguments."""
+"""For each part, its task and that task's arguments."""
 
 
 def without_our_path() -> dict[str, str]:
@@ -89,5 +91,6 @@ if __name__ == "__main__":
     if Path(homes[0]).resolve() != HERE.parent.resolve() or homes[0] == homes[1]:
         sys.exit(f"These are not this checkout and the release: {' and '.join(homes)}.")
     for part in given.only:
-        rows = compare(part, PARTS[part](given.data), checkout, release)
+        task, inputs = PARTS[part]
+        rows = compare(task, inputs(given.data), checkout, release)
         show(part, pd.DataFrame(rows, columns=COLUMNS).set_index("work"), 2)

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import warnings
+from itertools import cycle
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -17,7 +18,7 @@ import pandas as pd
 import tourtrust
 from tourtrust.scenarios import AgentWarning, Simulation
 
-from common import Timer, answer, once
+from common import Timer, answer, median_time, once
 
 CORES = os.sched_getaffinity(0)
 ONE_CORE = {min(CORES)}
@@ -64,6 +65,15 @@ def commands(folder: str, ratings: pd.DataFrame) -> dict[str, Timer]:
         "`recommend`, as a command": timer("recommend", user),
         "`rate`, as a command": timer("rate", user, domain, item, "4"),
     }
+
+
+def top_10(folder: str, ratings: pd.DataFrame) -> dict[str, Timer]:
+    """Through the agents, with the log on and in a file. Each query is another user's."""
+    sim = Simulation(Path(folder, "a.db"))
+    sim.import_ratings(ratings)
+    askers = ratings.drop_duplicates("user").sample(frac=1, random_state=0)[["user", "domain"]]
+    asking = cycle(askers.to_numpy())
+    return {"One top 10": lambda: median_time(lambda: sim.recommend(*next(asking)), 200)}
 
 
 def large_world(folder: str, ratings: pd.DataFrame, more: pd.DataFrame) -> dict[str, Timer]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 from tourtrust.methods.graphs import co_rating_pairs
-from tourtrust.scenarios import AgentWarning, Delhi, Simulation
+from tourtrust.scenarios import AgentWarning, Simulation
 from tourtrust.simulation.warm_up import warm_up
 
 from common import (
@@ -101,22 +101,6 @@ def idle(folder: Path) -> None:
     print(f"\nA top 10 takes {alone:.3f} ms, and {among:.3f} ms beside 100,000 idle user agents")
 
 
-def crowd(folder: Path) -> None:
-    def live() -> None:
-        with TemporaryDirectory() as scratch, Simulation(Path(scratch, "a.db")) as sim, sim.batch():
-            city = Delhi(sim, residents=0, asks=0.1, stay_hours=24)
-            for hours in sim.rng.uniform(0, 48, 10_000):
-                sim.after(hours, city.arrive, visits=10)
-            sim.advance(hours=73)
-            last, lists = sim.series().iloc[-1], len(sim.conversations(kind="Recommend"))
-            print(
-                f"\n10,000 users, {len(sim.history()):,} ratings, "
-                f"{lists:,} lists, {last['messages']:,} messages"
-            )
-
-    print(f"{once(live):.1f} s")
-
-
 def calls(folder: Path) -> None:
     found = {}
     for name in ("100k", "sparse", "1m"):
@@ -179,7 +163,7 @@ def commands(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, idle, crowd, calls, commands)}
+    parts = {part.__name__: part for part in (growth, idle, calls, commands)}
     given = arguments(__doc__, list(parts))
     warm_up()
     for chosen in given.only:
