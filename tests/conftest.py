@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from helpers import example
 from hypothesis import HealthCheck, settings
@@ -12,6 +14,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector would go over all the libraries' objects again and again
 
 
 @pytest.fixture(autouse=True)

@@ -104,7 +104,10 @@ def test_a_helper_shares_the_work_and_may_die_and_the_script_runs_once(tmp_path)
     assert len(list(Path().glob("*.begun"))) == len(STOCK) + 1
 
 
-def test_ctrl_c_in_the_compiler_is_raised_between_its_passes():
+def test_ctrl_c_in_the_compiler_is_raised_between_its_passes(request):
+    # A shell starts a job in the background with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     increment, steps = numba.njit(lambda number: number + 1), []
     with pytest.raises(KeyboardInterrupt), interruptible():
         with global_compiler_lock:

@@ -27,7 +27,7 @@ def test_a_full_disk_refuses_the_whole_group(monkeypatch, commits_midway):
 
     with example() as sim:
         before, rate = len(sim.history()), partial(sim.rate, "ana", "hotel")
-        monkeypatch.setattr(repository, "_insert", full)
+        monkeypatch.setattr(repository, "insert_cells", full)
         jobs = [partial(rate, "new", 1), sim.run.commit if commits_midway else list]
         statuses, trouble = outcomes(sim, *jobs)
         assert statuses[0] == 503 and "full" in trouble
