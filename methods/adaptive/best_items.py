@@ -97,7 +97,7 @@ def first_of(scored: Scored, visitors: np.ndarray, rank: np.ndarray, n: int) -> 
 @kernel_part
 def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
     """What the neighbours add to each item's prediction, in stars."""
-    weight, order, k, by_item, means, say, leanings = voters
+    weight, order, k, by_item, means, say, leanings = voters[1:]
     offsets = np.empty(len(items))
     for slot, item in enumerate(items):
         if np.isnan(leanings[item, 0]):
@@ -113,7 +113,7 @@ def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
 def _pull(places: Places, voters: Voters) -> float:
     """The most stars that the neighbours add for each star by which they beat the leaning."""
     weights = 0.0
-    for user in voters.order.users:
+    for user in voters.users:
         weights += voters.weight[user]
     return places.blend[VOTES] * weights / (weights + DAMPING)
 
@@ -121,7 +121,7 @@ def _pull(places: Places, voters: Voters) -> float:
 @kernel_part
 def _near_enough(scored: Scored, bar: float, pull: float, voters: Voters) -> Scored:
     """Those that a vote could lift to the bar. They are moved to the front of `scored`."""
-    by_item, means, say, leanings = voters[3:]
+    by_item, means, say, leanings = voters[4:]
     at, items, score = scored
     size = 0
     for slot, item in enumerate(items):

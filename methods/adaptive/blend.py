@@ -50,6 +50,8 @@ class Person(NamedTuple):
 class Voters(NamedTuple):
     """One user's `Neighbourhood`, as kernels read it."""
 
+    users: np.ndarray
+    """Those with a positive weight, and perhaps others."""
     weight: np.ndarray
     order: Order
     k: int

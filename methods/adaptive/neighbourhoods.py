@@ -11,6 +11,8 @@ from ..scoring import Scorer
 from .neighbours import STATED, alike_to_each
 from .scoring import shares_elsewhere
 
+_WORTH_SORTING = 0.1
+"""With a smaller share of all users as neighbours, choosing anew for each item is quicker."""
 _Layer = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The edges between the users' entries, and each entry's other user and value."""
 
@@ -22,7 +24,10 @@ class Neighbours(NamedTuple):
     users: np.ndarray
     weights: np.ndarray
     in_order: np.ndarray
-    """The same users, as `orders_of` gives them."""
+    """The same users, by falling weight where `is_sorted`."""
+    is_sorted: np.ndarray
+    rank: np.ndarray
+    """For every user of the world, their id's place in text order."""
 
 
 class Likenesses:
@@ -63,7 +68,10 @@ class Likenesses:
             np.array([*shares.values(), STATED]),
             welcome,
         )
-        return Neighbours(*merged, orders_of(*merged, domain.users.rank, stranger.neighbourhood.k))
+        rank = domain.users.rank
+        is_sorted = np.diff(merged[0]) > _WORTH_SORTING * len(rank)
+        in_order = orders_of(*merged, rank, is_sorted)
+        return Neighbours(*merged, in_order, is_sorted, rank.astype(np.int32))
 
 
 @kernel

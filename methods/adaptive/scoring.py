@@ -64,7 +64,7 @@ def voters_of(neighbourhood: Neighbourhood) -> Voters:
     """For a neighbourhood that `weigh` made."""
     known, ratings = neighbourhood.extra.items, neighbourhood.evidence.domain.ratings
     return Voters(
-        neighbourhood.weight, neighbourhood.order, neighbourhood.k,
+        neighbourhood.order.users, neighbourhood.weight, neighbourhood.order, neighbourhood.k,
         ratings.by_item, ratings.means, known.say, known.leanings,
     )  # fmt: skip
 

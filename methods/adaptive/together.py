@@ -167,15 +167,20 @@ def _filled_in(blank: Voters, neighbours: Neighbours, who: int) -> Voters:
     first, last = neighbours.edges[who], neighbours.edges[who + 1]
     for at in range(first, last):
         blank.weight[neighbours.users[at]] = neighbours.weights[at]
-        blank.order.place[neighbours.in_order[at]] = 1 + at - first
-    order = Order(neighbours.in_order[first:last], blank.order.place)
-    return Voters(blank.weight, order, *blank[2:])
+    users = neighbours.in_order[first:last]
+    if not neighbours.is_sorted[who]:
+        return Voters(users, blank.weight, Order(users[:0], neighbours.rank), *blank[3:])
+    for place, user in enumerate(users):
+        blank.order.place[user] = place + 1
+    return Voters(users, blank.weight, Order(users, blank.order.place), *blank[3:])
 
 
 @kernel_part
 def _blank_out(voters: Voters) -> None:
+    for user in voters.users:
+        voters.weight[user] = 0
     for user in voters.order.users:
-        voters.weight[user] = voters.order.place[user] = 0
+        voters.order.place[user] = 0
 
 
 @kernel

@@ -101,19 +101,20 @@ def order_of(weight: np.ndarray, rank: np.ndarray) -> Order:
 
 
 def orders_of(
-    edges: np.ndarray, users: np.ndarray, weights: np.ndarray, rank: np.ndarray, k: int
+    edges: np.ndarray, users: np.ndarray, weights: np.ndarray, rank: np.ndarray, chosen: np.ndarray
 ) -> np.ndarray:
-    """The users between each two `edges`, in the order of `best` if they are more than k."""
-    long = np.flatnonzero(np.diff(edges) > k)
-    if not len(long):
+    """The users between each two `edges`. Where the mask `chosen` says, in the order of `best`."""
+    if not chosen.any():
         return users
     assert len(rank) < _RANKS and weights.max() < _HEAVIEST
-    keys = rank[users] - (np.rint(weights * KEYS_PER_UNIT).astype(np.int64) << _RANK_BITS)
-    for first, last in zip(edges[long].tolist(), edges[long + 1].tolist(), strict=True):
-        keys[first:last].sort()
-    by_rank = np.empty(len(rank), np.int32)
+    ordered, by_rank = users.copy(), np.empty(len(rank), np.int32)
     by_rank[rank] = np.arange(len(rank))
-    return by_rank[keys & (_RANKS - 1)]
+    for span in map(slice, edges[:-1][chosen].tolist(), edges[1:][chosen].tolist()):
+        keys = np.rint(weights[span] * KEYS_PER_UNIT).astype(np.int64)
+        keys = rank[users[span]] - (keys << _RANK_BITS)
+        keys.sort()
+        ordered[span] = by_rank[keys & (_RANKS - 1)]
+    return ordered
 
 
 @kernel

@@ -31,7 +31,8 @@ def voters(
 ) -> Int:
     """Put the item's voters in `found`, (k,), as positions in `by_item`, and return their number.
 
-    `weight` is (users,). It may have 0 for some who have a place in the `order`.
+    `weight` is (users,). It may have 0 for some who have a place in the `order`. An order with
+    no users only settles ties, by its `place`.
     """
     first, count = by_item.start[item], by_item.count[item]
     size = 0
@@ -41,7 +42,7 @@ def voters(
             size += weight[np.uint32(by_item.index[np.uint64(at)])] > EPSILON
         return size
     words, entries = scratch
-    if count * _WORDS_PER_RATER < len(words):
+    if count * _WORDS_PER_RATER < len(words) or not len(order.users):
         raters = by_item.index[first : first + count]
         chosen = best(raters, weight[raters], order.place, len(found))
         for size, at in enumerate(chosen):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simulated import dense
 from tourtrust.methods import METHODS, register
-from tourtrust.methods.adaptive import blend, together
+from tourtrust.methods.adaptive import blend, neighbourhoods, together
 from tourtrust.scenarios import Simulation
 
 ADAPTIVE = METHODS["adaptive"]
@@ -53,6 +53,7 @@ def test_they_give_what_predicting_every_item_for_each_user_gives(
     seed, users, items, traits, n, monkeypatch
 ):
     monkeypatch.setattr(together, "_FIRST_BLOCK", 7)
+    monkeypatch.setattr(neighbourhoods, "_WORTH_SORTING", 0.3)  # so that some are, and some not
     register(ADAPTIVE.variant("plain", predict=predict_every_item))
     register(ADAPTIVE.variant("one by one"))
     with busy_world(seed, users, items, traits) as sim:
