@@ -15,7 +15,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 import pandas as pd
-import tourtrust
+from tourtrust import scenarios
 from tourtrust.scenarios import AgentWarning, Simulation
 
 from common import Timer, answer, median_time, once
@@ -37,7 +37,7 @@ def command(folder: str, *words: str, cores: set[int] = ONE_CORE, **environment:
 
 def install() -> str:
     """Where this version is. Its files get their bytecode, as an installer would give them."""
-    home = Path(next(iter(tourtrust.__path__)))
+    home = Path(scenarios.__file__).parents[1]
     for package in home.glob("*/__init__.py"):
         compileall.compile_dir(package.parent, quiet=1)
     return str(home)

@@ -13,6 +13,7 @@ from tourtrust.scenarios import Simulation
 from tourtrust.storage import schema
 
 FILES = sorted((ROOT / "tests/cases/databases").glob("*.db.gz"))
+RELEASES = ["0.1.0", "0.2.0"]
 
 
 def test_there_is_a_file_of_the_present_schema():
@@ -45,8 +46,8 @@ def test_a_released_file_opens_whole(file):
         assert sim.messages(failures=True).empty
 
 
-def unpacked(name):
-    folder = ROOT / "tests/cases/databases/0.1.0"
+def unpacked(name, release="0.1.0"):
+    folder = ROOT / "tests/cases/databases" / release
     for file in folder.glob(f"{name}.db*.gz"):
         Path(file.stem).write_bytes(gzip.decompress(file.read_bytes()))
     return f"{name}.db", json.loads(gzip.decompress((folder / f"{name}.json.gz").read_bytes()))
@@ -54,8 +55,9 @@ def unpacked(name):
 
 @pytest.mark.parametrize("read_only", [True, False])
 @pytest.mark.parametrize("name", ["board", "crashed", "midway"])
-def test_a_world_of_0_1_0_keeps_its_history_log_lists_and_model(name, read_only):
-    db, expected = unpacked(name)
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_world_keeps_its_history_log_lists_and_model(release, name, read_only):
+    db, expected = unpacked(name, release)
     with Simulation(db, settings={"clock": "simulated"}, read_only=read_only) as sim:
         assert sim.history().to_csv(index=False) == expected["history"]
         assert sim.messages()["hash"].tolist()[: len(expected["hashes"])] == expected["hashes"]
@@ -82,8 +84,9 @@ def test_a_world_of_0_1_0_keeps_its_history_log_lists_and_model(name, read_only)
             assert sim.messages(failures=True).empty
 
 
-def test_a_world_of_0_1_0_replays_the_papers_methods_message_by_message():
-    db, expected = unpacked("paper")
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_world_replays_the_papers_methods_message_by_message(release):
+    db, expected = unpacked("paper", release)
     with Debugger(db) as debugger:
         for _ in expected["hashes"]:
             debugger.step()

@@ -1,4 +1,4 @@
-"""How the files beside this one were made. It runs on release 0.1.0 only. All data is simulated.
+"""Make the worlds in the folder of the installed release, once. All data is simulated.
 
 `board` was kept by commands, and closed. `crashed` is a Python program's world, with the `-wal`
 file and the events after its last snapshot that a crash left. `midway` was closed in the middle
@@ -11,6 +11,7 @@ import json
 import os
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from subprocess import run
 from tempfile import TemporaryDirectory
@@ -19,7 +20,8 @@ import numpy as np
 import pandas as pd
 from tourtrust.scenarios import Simulation
 
-HERE = Path(__file__).resolve().parent
+SCRIPT = Path(__file__).resolve()
+HERE = SCRIPT.parent / version("tourtrust")
 DOMAINS = ["hotel", "restaurant", "sight"]
 USERS, ITEMS = 70, 45
 
@@ -71,7 +73,7 @@ def board():
 
 
 def begin(name):
-    sim = Simulation(name, seed=3)
+    sim = Simulation(name, seed=3, settings={"fit_change": 0})
     sim.import_items("p.csv")
     sim.import_ratings("r.csv")
     sim.join("ana", budget=1500)
@@ -135,12 +137,13 @@ def describe(name):
 
 if sys.argv[1:] == ["crash"]:
     crash()
+HERE.mkdir()  # it fails if the release has its worlds, which must never be made again
 with TemporaryDirectory() as scratch:
     os.chdir(scratch)
     write_tables()
     board()
-    run([sys.executable, HERE / "make.py", "crash"], check=True)
+    run([sys.executable, SCRIPT, "crash"], check=True)
     midway()
     paper()
-    for world in sys.argv[1:] or ("board", "crashed", "midway", "paper"):
+    for world in "board", "crashed", "midway", "paper":
         describe(world)
