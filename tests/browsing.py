@@ -16,6 +16,7 @@ expect.set_options(timeout=60_000)  # the first replay may have to compile the k
 
 @pytest.fixture(scope="module")
 def browser():
+    """Not for a session: while Playwright runs, no other test can start an event loop."""
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         give_up = pytest.fail if os.environ.get("TOURTRUST_REQUIRE_BROWSER") else pytest.skip
         give_up("The web page's tests need chromium on the PATH.")
@@ -26,8 +27,12 @@ def browser():
 @pytest.fixture
 def page(browser):
     size = {"width": 1366, "height": 768}
-    # A turning spinner would take much of the processor's time.
-    page = browser.new_page(viewport=size, timezone_id="America/Lima", reduced_motion="reduce")
+    page = browser.new_page(
+        viewport=size,
+        timezone_id="America/Lima",
+        has_touch=True,
+        reduced_motion="reduce",  # a turning spinner would take much of the processor's time
+    )
     page.complaints = complaints = []
     local = re.compile(r"(blob:)?http://127\.0\.0\.1:")
     page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
@@ -35,7 +40,16 @@ def page(browser):
     page.on("request", lambda sent: local.match(sent.url) or complaints.append(sent.url))
     yield page
     page.close()
-    assert complaints == []
+    assert not complaints, complaints
+
+
+def hurry(page):
+    """From its next load, the page asks for news ten times as often."""
+    page.add_init_script("""{
+        const later = setTimeout;
+        window.setTimeout = (action, ms) => later(action, ms === 2000 ? 200 : ms);
+    }""")
+    return page
 
 
 def settled(page):

@@ -18,6 +18,8 @@ from ..text import lines, safe, table
 from .sequence import Diagram, colour, sentence
 
 _LONGEST_DIAGRAM = 500
+PERIODIC_WORK = {"earn": "update of earned trust", "fit": "model fit", "share": "model sharing"}
+"""Nouns for those of the agents' behaviours whose names are only verbs."""
 
 
 def _painted(text: str, style: str) -> str:
@@ -65,7 +67,8 @@ def message_lines(log: Log, rows: Iterable[Any], events: bool = False) -> Iterat
 def topic(row: Any) -> str:
     """What a conversation is about, from its first message."""
     if row.kind == "Tick":
-        return row.summary.replace("Time to", "Periodic")
+        behaviour = row.summary.removeprefix("Time to ")
+        return f"Periodic {PERIODIC_WORK.get(behaviour, behaviour)}"
     domain = domain_of(row.receiver)
     return row.summary + (f" [{domain}]" if domain else "")
 

@@ -15,7 +15,7 @@ from ...common.events import summary
 from ...storage import happenings
 from ...storage.arrays import well_formed
 from ...storage.log import Log
-from ..log.views import topic
+from .conversations import entries
 from .overview import run
 
 WINDOW_EVENTS = 30_000
@@ -130,8 +130,7 @@ def conversations(
     else:
         raise InputError("The address lacks a user, or else a domain and an item.")
     rows = list(log.conversation_rows(where, last=PAGE + 1, before=before))[::-1]
-    shown = [row._asdict() | {"topic": topic(row)} for row in rows[:PAGE]]
-    return {"rows": shown, "earlier": len(rows) > PAGE}
+    return {"rows": entries(log, rows[:PAGE]), "earlier": len(rows) > PAGE}
 
 
 def _first_begun_after(log: Log, time: int | None) -> int:

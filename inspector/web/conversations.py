@@ -1,7 +1,7 @@
 """Pages of the conversation list, and one conversation's messages."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...common.addresses import domain_of, role_of
@@ -49,7 +49,7 @@ def page(
         later, rows = len(rows) > PAGE, rows[:PAGE]
         earlier = exists(before=after + 1)
     words = terms(text or "")
-    shown = _shown(log, rows, where, words)
+    shown = [entry | {"match": _match(log, entry, where, words)} for entry in entries(log, rows)]
     named = named_by(log, text.strip(), *words) if text and rows else None
     candidates = shown
     if named:  # their own, even if this page holds only conversations that mention them
@@ -80,18 +80,22 @@ def _last_begun_before(log: Log, time: int) -> int:
         last = row.conversation
 
 
-def _shown(log: Log, rows: list[Any], where: Condition, words: list[str]) -> list[dict[str, Any]]:
-    """A row whose topic does not say why it was found gets the sentence that does, as `match`."""
+def entries(log: Log, rows: Sequence[Any]) -> list[dict[str, Any]]:
+    """Conversations for a list, each with its topic and its outcome."""
     ended = outcomes(log, [row.conversation for row in rows if row.troubles])
-    shown = []
-    for row in rows:
-        about, match = topic(row), None
-        if unseen := [word for word in map(folded, words) if word not in folded(about)]:
-            inside = map(sentence, log.rows(where & log.where(conversation=row.conversation), 1))
-            match = next((said for said in inside if any(w in folded(said) for w in unseen)), None)
-        outcome = ended.get(row.conversation, "")
-        shown.append(row._asdict() | {"topic": about, "outcome": outcome, "match": match})
-    return shown
+    return [
+        row._asdict() | {"topic": topic(row), "outcome": ended.get(row.conversation, "")}
+        for row in rows
+    ]
+
+
+def _match(log: Log, entry: dict[str, Any], where: Condition, words: list[str]) -> str | None:
+    """The sentence for which a conversation was found, if its topic does not say."""
+    unseen = [word for word in map(folded, words) if word not in folded(entry["topic"])]
+    if not unseen:
+        return None
+    inside = map(sentence, log.rows(where & log.where(conversation=entry["conversation"]), 1))
+    return next((said for said in inside if any(word in folded(said) for word in unseen)), None)
 
 
 def _likeliest(rows: list[dict[str, Any]], from_the_start: bool) -> int | None:
@@ -118,24 +122,32 @@ def conversation(log: Log, id: int, step: int = 0) -> dict[str, Any]:
         log.check_cause(row)
     opening = next(log.rows(where, first=1))
     is_request = opening.kind == "Recommend"
-    return {
-        "id": id,
-        "topic": topic(opening),
-        "kind": opening.kind,
-        "user": opening.user,
-        "domain": domain_of(opening.receiver),
+    return diagram(log, opening, rows, skipped, len(steps)) | {
         "method": log.as_dict(opening)["content"].get("method") if is_request else None,
         "listed": has_list(log.repository, id),
         "outcome": outcomes(log, [id])[id],
         "steps": steps,
-        "total": len(steps),
+        "events": {str(n): log.event_summary(n) for n in {row.event for row in rows}},
+        "heard": list(_heard(log, where, opening.receiver)) if is_request else [],
+    }
+
+
+def diagram(
+    log: Log, opening: Any, rows: Sequence[Any], skipped: int, total: int
+) -> dict[str, Any]:
+    """What a sequence diagram needs: some of a conversation's `total` rows, after `skipped`."""
+    return {
+        "id": opening.conversation,
+        "topic": topic(opening),
+        "kind": opening.kind,
+        "user": opening.user,
+        "domain": domain_of(opening.receiver),
+        "total": total,
         "skipped": skipped,
         "lanes": [[agent, role_of(agent), domain_of(agent)] for agent in lanes(rows)],
-        "events": {str(n): log.event_summary(n) for n in {row.event for row in rows}},
         "messages": [
             log.as_dict(row) | {"time": row.time, "sentence": sentence(row)} for row in rows
         ],
-        "heard": list(_heard(log, where, opening.receiver)) if is_request else [],
     }
 
 

@@ -18,8 +18,8 @@ from ...storage.repository import Repository
 from ..debugger.debugger import Debugger
 from ..log.comparing import refuse_unlogged
 from .changes import Ask, Change, Told
-from .replayed import _Interruptible
-from .scenes import extent
+from .interruptible import Interruptible
+from .overview import extent
 
 
 class Outcome(NamedTuple):
@@ -41,7 +41,7 @@ class PageDebugger(Debugger):
         self._began = self.timeline.first  # as at the prompt, whose commands the page shows
 
     def _open(self, plugins: Mapping[str, type[Agent]], seq: int) -> Timeline:
-        return _Interruptible(self._unwanted, self._repository, plugins, self._start)
+        return Interruptible(self._unwanted, self._repository, plugins, self._start)
 
     def go_exactly(self, seq: int) -> None:
         """Stand before a message or just after the last, and never somewhere near instead."""
@@ -106,7 +106,7 @@ class Fork:
         self.opening = shlex.join(["tourtrust", "debug", "--db", str(db), *options])
         """The command that opens the same run in the terminal."""
         self._debugger: PageDebugger | None = None
-        self._record: tuple[int, ...] = ()
+        self._record: tuple[Any, ...] = ()
         self.made: list[Made] = []
         self.departs = False
         """Whether the list at the first change would have moved without it."""

@@ -23,18 +23,24 @@ def recent(
     return [row._asdict() for row in latest_lists(log.repository, most, user, upto)]
 
 
+def described(answer: Answer) -> dict[str, Any]:
+    """A list as every view shows it."""
+    return answer.to_dict() | {
+        "wishes": str(answer.context),
+        "has_predictions": answer.has_predictions,
+        "chances": answer.scores_are_chances,
+        "ranked_by": ranked_by(answer),
+    }
+
+
 def recommendation(log: Log, conversation: int) -> dict[str, Any]:
     log.refuse_pruned(conversation)
     saved = saved_list(log.repository, conversation)
     answer = saved.answer
-    return answer.to_dict() | {
+    return described(answer) | {
         "time": saved.time,
         "seq": saved.seq,
-        "wishes": str(answer.context),
-        "has_predictions": answer.has_predictions,
-        "chances": answer.scores_are_chances,
         "scale": saved.terms.scale,
-        "ranked_by": ranked_by(answer),
         "order": [comparison(answer, at, saved.terms.scale[1]) for at in range(len(answer) - 1)],
         **_places(log, answer, saved.seq),
     }

@@ -78,6 +78,11 @@ def _identity(log: Log) -> str | None:
     return sha256(ascii((marks, log.erasure)).encode()).hexdigest()[:16]
 
 
+def extent(log: Log) -> tuple[Any, ...]:
+    """It changes whenever a run goes on, is pruned, has a user erased, or gives way to another."""
+    return _identity(log), log.last_seq(), log.repository.last_event(), log.pruned
+
+
 def _span(log: Log) -> tuple[int, int]:
     record, end = log.repository, log.last_time()
     start = (record.fact("pruned") or {}).get("time") or record.fact("start")["time"]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ...agents.off_the_record import answering, lacks_visit_model
-from ...agents.platform.message import Delivery
 from ...common.errors import InputError, unknown
 from ...methods.adaptive.suspects import FLAGGED
 from ...methods.reading import STATED_TRUST
@@ -19,6 +18,7 @@ from ...storage.log import Log
 from ...storage.repository import Repository
 from ..debugger.moment import Moment
 from ..debugger.stages import stages
+from .interruptible import Interruptible
 from .lists import recent
 from .order import ranking_figure
 from .people import named_by
@@ -42,17 +42,6 @@ def _flagged(moment: Moment) -> list[Suspect]:
         Suspect(user, score, why, next((d for d in domains if why.startswith(f"{d}: ")), None))
         for user, score, why in rows
     ]
-
-
-class _Interruptible(Timeline):
-    def __init__(self, unwanted: Callable[[], bool], *arguments: Any) -> None:
-        self._unwanted = unwanted
-        super().__init__(*arguments)
-
-    def step(self) -> Delivery | None:
-        if self._unwanted():
-            raise InputError("The replay was given up.")
-        return super().step()
 
 
 class Replay:
@@ -83,7 +72,7 @@ class Replay:
         if known and seq > known.recorded and (end - 1, events) != (known.recorded, self._events):
             self.forget()  # the run has gone on since
         if self._timeline is None:
-            self._timeline = _Interruptible(self._unwanted, record, self.plugins, seq)
+            self._timeline = Interruptible(self._unwanted, record, self.plugins, seq)
             self._events = events
         if seq < self._timeline.first:
             first, why = self._timeline.first, log.cut_short

@@ -3,23 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...common.addresses import domain_of, role_of
 from ...domains.answer import Answer
 from ...storage.explained import saved_list
 from ...storage.log import Log
 from ...storage.saved import has_list, latest_lists
 from ..log.comparing import refuse_unlogged
-from ..log.sequence import lanes, sentence
-from ..log.views import topic
+from .conversations import diagram
+from .lists import described
 
 _AROUND = 250
 """A diagram holds at most this many messages on either side of the one in hand."""
 
 
 def listed(answer: Answer | None) -> dict[str, Any] | None:
-    if answer is None:
-        return None
-    return answer.to_dict() | {"wishes": str(answer.context), "chances": answer.scores_are_chances}
+    return None if answer is None else described(answer)
 
 
 def recorded_answer(log: Log, conversation: int) -> Answer | None:
@@ -31,20 +28,7 @@ def talk(log: Log, rows: Sequence[Any], seq: int) -> dict[str, Any]:
     """A conversation for the sequence diagram, around one of its messages."""
     at = [row.seq for row in rows].index(seq)
     skipped = max(at - _AROUND, 0)
-    shown, opening = rows[skipped : at + _AROUND + 1], rows[0]
-    return {
-        "id": opening.conversation,
-        "topic": topic(opening),
-        "kind": opening.kind,
-        "user": opening.user,
-        "domain": domain_of(opening.receiver),
-        "total": len(rows),
-        "skipped": skipped,
-        "lanes": [[agent, role_of(agent), domain_of(agent)] for agent in lanes(shown)],
-        "messages": [
-            log.as_dict(row) | {"time": row.time, "sentence": sentence(row)} for row in shown
-        ],
-    }
+    return diagram(log, rows[0], rows[skipped : at + _AROUND + 1], skipped, len(rows))
 
 
 def _latest_request(log: Log) -> int:
@@ -72,8 +56,3 @@ def recorded(log: Log, step: int | None = None) -> dict[str, Any]:
         "after": listed(recorded_answer(log, row.conversation)),
         "changes": [],
     }
-
-
-def extent(log: Log) -> tuple[int, ...]:
-    """It changes whenever a run goes on, is pruned, or has a user erased."""
-    return log.last_seq(), log.repository.last_event(), log.pruned, log.erasure

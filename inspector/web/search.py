@@ -5,11 +5,14 @@ The log searches its own texts. The page adds words of its own, such as an outco
 
 import re
 from datetime import datetime, time, timedelta
+from functools import reduce
+from operator import or_
 
 from ...common.clock import HOUR, MINUTE, instant
 from ...storage import outcomes
 from ...storage.activity import event_times
 from ...storage.log import Condition, Log
+from ..log.views import PERIODIC_WORK
 from .people import folded
 
 # The page's dates are English, whatever the server's locale.
@@ -51,6 +54,8 @@ def _as_the_page_means_it(log: Log, term: str) -> Condition | None:
         return outcomes.with_outcome(term)
     if term in ("went wrong", "wrong"):
         return log.where(failures=True)
+    if works := [name for name, noun in PERIODIC_WORK.items() if term in noun.split()]:
+        return reduce(or_, (log.where(kind="Tick", text=name) for name in works))
     if length := re.fullmatch(_LENGTH, term):
         return outcomes.with_length(int(length[1]))
     if date := re.fullmatch(_DATE, term):

@@ -14,7 +14,8 @@ from ..log.comparing import ListPair, rows_of
 from ..log.sequence import sentence
 from ..text import safe
 from . import overview
-from .scenes import extent, listed, recorded_answer
+from .people import folded
+from .scenes import listed, recorded_answer
 
 T = TypeVar("T")
 PAGE = 50
@@ -38,7 +39,7 @@ class TwoRuns:
     def kept(self, name: str, make: Callable[[Repository, Repository], T]) -> T:
         """Comparing long runs takes seconds, so a result is kept until either run changes."""
         with self.logs() as logs:
-            extents = [extent(log) for log in logs]
+            extents = [overview.extent(log) for log in logs]
             if self._kept.get(name, (None,))[0] != extents:
                 self._kept[name] = extents, make(*(log.repository for log in logs))
         return self._kept[name][1]
@@ -93,8 +94,8 @@ def pairs(both: TwoRuns, outcome: str = "", user: str = "", skip: int = 0) -> di
 
     By default the outcome is the most telling one that any list has.
     """
-    wanted = user.casefold()
-    found = [(at, pair) for at, pair in enumerate(both.pairs()) if wanted in pair.user.casefold()]
+    wanted = folded(user)
+    found = [(at, pair) for at, pair in enumerate(both.pairs()) if wanted in folded(pair.user)]
     counts = Counter(pair.outcome for _, pair in found)
     outcome = outcome or next(filter(counts.get, comparing.OUTCOMES), comparing.DIFFERENT)
     refuse_unknown("outcome", [outcome], comparing.OUTCOMES)

@@ -19,6 +19,7 @@ from ..text import safe
 from .changes import Change
 from .fields import form_of
 from .fork import Fork, Outcome, PageDebugger
+from .people import folded
 from .scenes import listed, recorded_answer, talk
 
 _MOST_OFFERED = 30
@@ -167,15 +168,16 @@ def _settings(settings: Settings) -> Iterator[dict[str, Any]]:
 def places(
     fork: Fork, changes: list[Change], step: int, domain: str, user: str = "", text: str = ""
 ) -> dict[str, Any]:
-    """The places whose name or id holds a text: the user's rated ones, then the most rated."""
+    """The places whose name or id has a text's words: the user's own, then the most rated."""
     sim = fork.at(changes, step).sim
-    found, wanted = sim.world.domain(domain), text.casefold()
+    found, wanted = sim.world.domain(domain), folded(text).split()
     number = sim.world.users.find(user and known_user(sim.system, user))
     rated, values = found.ratings.of(number)
     own = dict(zip(rated.tolist(), values.tolist(), strict=True))
     order = dict.fromkeys([*own, *_most_rated_first(found)])
     names = ((found.items.ids[at], found.place(at).name, at) for at in order)
-    matching = (one for one in names if wanted in f"{one[0]}\n{one[1]}".casefold())
+    texts = ((one, folded(f"{one[0]} {one[1]}")) for one in names)
+    matching = (one for one, held in texts if all(word in held for word in wanted))
     offered = list(islice(matching, _MOST_OFFERED + 1))
     counts = found.ratings.by_item.count
     return {
@@ -187,11 +189,12 @@ def places(
     }
 
 
-def dots(fork: Fork, changes: list[Change], step: int, domain: str) -> list[Any]:
+def dots(fork: Fork, changes: list[Change], step: int, domain: str) -> dict[str, Any]:
     """The positions of a sub-domain's places, for a map to click on."""
     found = fork.at(changes, step).sim.world.domain(domain)
     positions = (found.place(at).position for at in _most_rated_first(found))
-    return list(islice(filter(None, positions), _MOST_DOTS))
+    first = list(islice(filter(None, positions), _MOST_DOTS + 1))
+    return {"dots": first[:_MOST_DOTS], "more": len(first) > _MOST_DOTS}
 
 
 def _most_rated_first(domain: Domain) -> list[int]:

@@ -9,7 +9,7 @@ from urllib.request import Request
 
 import pytest
 from helpers import EXAMPLE, example, refused
-from serving import make_town, serving
+from serving import serving
 from sqlalchemy import update
 from tourtrust.agents.contents import Trusted
 from tourtrust.common.access import Token
@@ -25,12 +25,8 @@ from tourtrust.storage.repository import Repository
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    db = make_town(tmp_path_factory.mktemp("web"))
-    before = db.read_bytes()
-    with serving(db) as server:
-        yield server
-    assert db.read_bytes() == before
+def server(town_server):
+    return town_server
 
 
 @pytest.fixture(scope="module")

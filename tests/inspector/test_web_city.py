@@ -1,17 +1,17 @@
 """The map: the server's side, and then the page in Chromium."""
 
-import os
 import re
 import shutil
 from contextlib import chdir
 from itertools import accumulate
 from urllib.parse import parse_qs, urlencode
 
+import browsing
 import pandas as pd
 import pytest
 from helpers import ok
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from serving import HOSTILE, serving
 from tourtrust.common.clock import HOUR, instant
 from tourtrust.common.errors import InputError
@@ -152,15 +152,6 @@ def test_a_place_has_the_conversations_that_rated_visited_or_listed_it(log, day,
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        give_up = pytest.fail if os.environ.get("TOURTRUST_REQUIRE_BROWSER") else pytest.skip
-        give_up("The web page's tests need chromium on the PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture(scope="module")
 def running(browser, day, tmp_path_factory):
     with serving(shutil.copy(day["db"], tmp_path_factory.mktemp("shown") / "shown.db")) as server:
         yield server
@@ -175,23 +166,9 @@ def server(running, day):
     return running
 
 
-@pytest.fixture
-def page(browser):
-    """Any console error, or any request to elsewhere, fails the test."""
-    size = {"width": 1200, "height": 760}
-    page, complaints = browser.new_page(viewport=size, has_touch=True), []
-    page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or complaints.append(sent.url))
-    expect.set_options(timeout=60_000)
-    yield page
-    page.close()
-    assert complaints == []
-
-
 def visit(page, server, **values):
-    page.goto("about:blank")
-    page.goto(f"{server.printed}#/city?{urlencode(values)}")
+    """Open the map, and wait until it has read the whole run."""
+    browsing.visit(page, server, f"city?{urlencode(values)}")
     expect(page.locator("#unanswered")).to_have_text(re.compile(r"\d"))
 
 
@@ -284,6 +261,8 @@ def test_a_click_on_a_place_or_a_tourist_leads_to_their_conversations(page, serv
     expect(page.locator(".chosen a")).to_contain_text(["walker joins"])
     visit(page, server, user="older")
     expect(page.locator(".facts")).to_have_text("Present, with no known position.")
+    visit(page, server, user="asha", at="end")
+    expect(page.locator(".chosen .tag")).to_have_text(["△ degraded", "✕ failed"])
 
 
 def test_it_zooms_and_pans_by_buttons_mouse_and_touch(page, server):

@@ -128,6 +128,7 @@ def test_a_list_says_what_orders_it_and_the_menu_reaches_every_list(page, run):
     why = card(page, f"Why {first.name} is above {second.name}")
     for name, stars in first.adjustments:
         expect(why.get_by_role("row", name=name)).to_contain_text(f"{abs(stars):.3f}")
+    small_print = page.locator(".pick small").all_inner_texts()
     asked = ME, "hotel", first.item, "--conversation", run.adaptive.conversation
     told = json.loads(ok("explain", *asked, "--db", run.db, "--json"))
     _, words = saved(page, card(page, f"Why {first.name} scores"))
@@ -141,6 +142,10 @@ def test_a_list_says_what_orders_it_and_the_menu_reaches_every_list(page, run):
     expect(page.locator("#lists")).to_contain_text("The latest lists")
     answers = log(run, "--kind", "Recommended")["conversation"]
     assert seen + menu() == sorted(answers, reverse=True)
+
+    visit(page, run.server, "what-if")
+    assert page.locator(".listed b").all_inner_texts() == [f"{p.score:.2f}" for p in run.adaptive]
+    assert page.locator(".listed small").all_inner_texts() == small_print
 
 
 def test_a_long_list_of_ties_is_shown_whole_with_every_pin_in_the_clear(page, run):
@@ -237,6 +242,8 @@ def test_what_a_row_shows_can_be_searched_for(run):
     for wrong in ("7 Jan", "03:33", "1 message"):
         assert users(f"#{row['conversation']} {wrong}") == []
     assert users("who is barred?") == ["Ольга", ME]
+    topics = {row["topic"] for row in found(run, "update of earned trust")["rows"]}
+    assert topics == {"Periodic update of earned trust"}
 
 
 def test_the_logs_own_words_are_found_in_any_order_case_and_script(run):

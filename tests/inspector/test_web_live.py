@@ -1,12 +1,13 @@
 """The page while its run grows, stops, or gives way to another."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from browsing import card, settled, visit
+from browsing import card, hurry, settled, visit
 from helpers import example
 from playwright.sync_api import expect
 from serving import serving
@@ -23,12 +24,7 @@ input()
 
 @pytest.fixture
 def page(page):
-    """It asks for news ten times as often."""
-    page.add_init_script("""{
-        const later = setTimeout;
-        window.setTimeout = (action, ms) => later(action, ms === 2000 ? 200 : ms);
-    }""")
-    return page
+    return hurry(page)
 
 
 def scrolled(page):
@@ -124,4 +120,24 @@ def test_a_killed_run_says_so_and_another_run_takes_over_the_tab(page):
             expect(page.locator(".foot")).to_contain_text(re.compile(rf"\D{step} of {total}$"))
             expect(page.locator(".message.now .faint")).to_have_text(str(step))
         expect(page.locator("pre")).to_be_visible()
+        page.goto("about:blank")
+
+
+def test_two_runs_hear_of_the_second_and_of_a_server_that_has_only_one(page):
+    with example("a.db") as sim:
+        sim.recommend("ana", "hotel", method="cf")
+    shutil.copy("a.db", "b.db")
+    with serving("a.db", other="b.db") as server:
+        visit(page, server, "two-runs")
+        expect(card(page, "Their lists")).to_contain_text("1 the same")
+        with Simulation("b.db") as sim:
+            sim.recommend("ben", "hotel", method="cf")
+        page.get_by_role("button", name="Show the latest").click()
+        expect(card(page, "Their lists")).to_contain_text("ben: hotel")
+        card(page, "b.db").get_by_role("link", name="Open").click()
+        expect(page.locator("#runs [aria-pressed=true]")).to_contain_text("b.db")
+        page.route("**/api/two-runs/names", lambda route: route.fulfill(json=["a.db"]))
+        expect(page).to_have_url(f"{server.address}#/overview")
+        expect(page.locator("h1")).to_have_text("a.db")
+        expect(page.get_by_role("link", name="Two runs")).to_be_hidden()
         page.goto("about:blank")

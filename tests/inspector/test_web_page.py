@@ -1,17 +1,16 @@
-"""The four views in Chromium, on a small simulated town."""
+"""The views of one run in Chromium, on a small simulated town."""
 
 import re
 
 import pytest
 from browsing import card, saved_words, settled, visit
 from playwright.sync_api import expect
-from serving import HOSTILE, make_town, serving
+from serving import HOSTILE
 
 
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    with serving(make_town(tmp_path_factory.mktemp("page"))) as server:
-        yield server
+@pytest.fixture
+def server(town_server):
+    return town_server
 
 
 def test_a_bookmark_asks_for_the_token_once_and_then_leads_to_its_view(page, server):
@@ -135,6 +134,10 @@ def test_errors_say_what_is_wrong(page, server):
         "conversations?id=99999": "There is no conversation 99999",
         "recommendation?conversation=x": "must be a whole number",
         "trust?user=ahsa": "Did you mean 'asha'",
+        "city?user=ahsa": "nobody called “ahsa”",
+        "what-if?step=x": "must be a whole number",
+        "city?domain=hotel&item=x": "no place “x” in “hotel”",
+        "two-runs": "Only one run is open",
     }.items():
         page.goto(f"{server.printed}#/{view}")
         expect(page.get_by_role("alert").first).to_contain_text(words)

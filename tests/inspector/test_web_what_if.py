@@ -1,6 +1,7 @@
 """The questions of the what-if view, put as the replay process puts them."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,23 @@ def test_the_kept_fork_is_only_a_cache(page):
     assert [change["holds"] for change in seen[str(two)]["changes"]] == [False, True]
     unchanged, recorded = page.ask("scene", step=one[0]["step"]), page.recorded(one[0]["step"])
     assert (unchanged["talk"], unchanged["after"]) == (recorded["talk"], recorded["after"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="replaces a file that is open")
+def test_another_run_of_the_same_length_gets_a_fork_of_its_own():
+    for db, neighbours in (("a.db", 30), ("b.db", 1)):
+        with example(db) as sim:
+            sim.configure(neighbours=neighbours)
+            sim.recommend("ana", "hotel", method="cf")
+    page = Page("a.db")
+    step = page.first("Recommend")
+    first = figures(page.ask("scene", step=step)["after"])
+    Path("b.db").replace("a.db")
+    for helper in Path().glob("a.db-*"):
+        helper.unlink()
+    assert figures(page.ask("scene", step=step)["after"]) == figures(page.recorded()["after"])
+    assert figures(page.recorded()["after"]) != first
+    page.fork.forget()
 
 
 def test_a_dropped_list_reaches_nobody(page):

@@ -5,15 +5,13 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-from browsing import browser, card, page, settled, visit  # noqa: F401
+from browsing import card, settled, visit
 from helpers import ok
 from playwright.sync_api import expect
 from serving import HOSTILE, serving
 from tourtrust.common.access import Token
 from tourtrust.inspector import Debugger, diff
 from tourtrust.scenarios import Simulation, run_scenario
-
-# ruff: noqa: F811
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +61,7 @@ def column(page, number):
 
 
 def shown(answer):
-    return [(pick.item, f"{pick.prediction:.2f}") for pick in answer]
+    return [(pick.item, f"{pick.score:.2f}") for pick in answer]
 
 
 def expect_changes(page, number):

@@ -10,8 +10,10 @@ function query(values) {
 
 const problem = (message) => Object.assign(new Error(message), { expected: true });
 
+/** Ask about the run that is shown or, with a name that starts with a slash, at that very path. */
 export async function fresh(name, values, signal, how) {
-  const response = await fetch(`api/${name}${query(values)}`, { signal, ...how }).catch((error) => {
+  const path = name.startsWith("/") ? name : `api/${name}`;
+  const response = await fetch(path + query(values), { signal, ...how }).catch((error) => {
     if (error.name === "AbortError") throw error;
     throw problem("The server does not answer. Is tourtrust inspect still running?");
   });
@@ -33,6 +35,13 @@ export async function get(name, values, signal) {
 
 export function forget() {
   answers = new Map();
+}
+
+/** What has become of a run between two looks at it: "another run", "more" or null. */
+export function newsOf(before, now) {
+  const differs = (name) => before && before[name] !== now[name];
+  if (differs("identity")) return "another run";
+  return ["messages", "events", "pruned", "unfinished"].some(differs) ? "more" : null;
 }
 
 export const address = (view, values) => `#/${view}${query(values)}`;

@@ -1,8 +1,9 @@
 // Show the view that the address names, and follow a run that is still going.
 
-import { address, changed, forget, fresh, get, here } from "./api.js";
+import { address, changed, forget, fresh, get, here, newsOf } from "./api.js";
 import { empty, fill, h, load } from "./dom.js";
 import { count, useZone } from "./format.js";
+import { offerRuns } from "./runs.js";
 
 const VIEWS = ["overview", "city", "conversations", "recommendation", "trust", "what-if", "two-runs"];
 const POLL_MS = 2000;
@@ -25,6 +26,7 @@ async function show() {
   }
   // A view sets `follow` if it can take in new messages without disturbing its reader. That returns
   // false when it no longer can. `latest` has the changes of address that lead to the run's end.
+  // A view that shows more than this run sets `look`, which tells of the rest as `look` below does.
   const own = (page = { params, signal, follow: null, latest: {}, get: (name, values) => get(name, values, signal) });
   await load(main, async () => {
     if (!VIEWS.includes(view)) return empty("There is no such view", "Choose one at the top.");
@@ -60,15 +62,15 @@ async function look() {
   run = now;
   useZone(run.zone);
   showStatus();
-  const differs = (name) => before && before[name] !== run[name];
-  if (!["identity", "messages", "events", "pruned", "unfinished"].some(differs)) return null;
-  forget();
-  return differs("identity") ? "another run" : "more";
+  const news = newsOf(before, run);
+  if (news) forget();
+  return news;
 }
 
 async function catchUp() {
   try {
-    const news = await look(), followed = page;
+    await offerRuns(); // the server may have been started again, on other files
+    const news = (await look()) ?? (await page.look?.()), followed = page;
     if (news === "another run") startAfresh();
     else if (news && (!page.follow || (await page.follow()) === false) && page === followed) update.hidden = false;
   } catch (error) {
@@ -104,4 +106,5 @@ new ResizeObserver(([{ target }]) => main.style.setProperty("--header", `${targe
   .observe(document.querySelector("header"));
 addEventListener("hashchange", show);
 paint();
+offerRuns().catch(() => {}); // the view says why
 show().then(() => setTimeout(follow, POLL_MS));

@@ -2,20 +2,33 @@
 
 import { fill, h } from "./dom.js";
 
-/** A field for a user's name, which completes from the run. */
-export function userField(page, value, onchange) {
-  const names = h("datalist", { id: "names" });
-  const complete = async (event) => {
+/** An input for a user's name, and the list from which it completes. */
+export function nameInput(page, id, attributes) {
+  const names = h("datalist", { id: `${id}-names` });
+  async function oninput(event) {
     const found = await page.get("users", { text: event.target.value }).catch(() => []);
     fill(names, found.map((name) => h("option", { value: name })));
-  };
-  return [
-    h("input", {
-      id: "user", type: "search", list: "names", value, placeholder: "Anyone", autocomplete: "off",
-      "aria-label": "User", oninput: complete, onchange: (event) => onchange(event.target.value.trim()),
-    }),
-    names,
-  ];
+  }
+  return [h("input", { id, type: "search", list: names.id, autocomplete: "off", oninput, ...attributes }), names];
+}
+
+/** The field that narrows a view to one user. */
+export const userField = (page, value, onchange) =>
+  nameInput(page, "user", { value, placeholder: "Anyone", "aria-label": "User", onchange: (event) => onchange(event.target.value.trim()) });
+
+/** Buttons of which one is pressed, from [value, label] pairs. */
+export const tabs = (label, options, chosen, onpick) =>
+  h("div", { class: "tabs", role: "group", "aria-label": label }, options.map(([value, text]) =>
+    h("button", { type: "button", "aria-pressed": String(value === chosen), onclick: () => onpick(value) }, text)));
+
+/** While a view is shown, call the function of each key that is pressed outside a field. */
+export function onKeys(page, keys) {
+  addEventListener("keydown", (event) => {
+    const typing = event.target.matches("select, input:not([type=range])");
+    if (typing || event.altKey || event.ctrlKey || event.metaKey || !keys[event.key]) return;
+    event.preventDefault();
+    keys[event.key]();
+  }, { signal: page.signal });
 }
 
 /**
@@ -63,12 +76,7 @@ export function stepper(page, { last, start, onstep, beyond }) {
     ArrowLeft: () => jump(at - 1), ArrowRight: () => jump(at + 1),
     Home: () => jump(0), End: () => jump(last), p: toggle, P: toggle,
   };
-  addEventListener("keydown", (event) => {
-    const typing = event.target.matches("select, input:not([type=range])");
-    if (typing || event.altKey || event.ctrlKey || event.metaKey || !keys[event.key]) return;
-    event.preventDefault();
-    keys[event.key]();
-  }, { signal: page.signal });
+  onKeys(page, keys);
   page.signal.addEventListener("abort", pause);
 
   const element = h("div", { class: "stepper" },

@@ -41,6 +41,9 @@ export const choice = (id, options, chosen, onchange) =>
     options.map(([value, label]) =>
       h("option", { value, selected: String(value) === String(chosen ?? "") }, label)));
 
+/** The options of a drop-down whose values are their own labels. */
+export const named = (names) => names.map((name) => [name, name]);
+
 /** A heading that ends in # is that of a column of numbers. */
 export function table(headings, rows) {
   const style = headings.map((heading) => ({ class: heading.endsWith("#") && "number" }));

@@ -19,15 +19,18 @@ function open(at) {
 
 const element = h("div", { id: "runs", class: "tabs", role: "group", "aria-label": "The run that is shown", hidden: true });
 
-async function offer() {
-  const names = await fresh("two-runs/names").catch(() => []);
-  if (!names.length) return;
+let offered;
+
+/** Show the switch and the view of two runs, if the server has two. */
+export async function offerRuns() {
+  const names = await fresh("/api/two-runs/names");
+  if (String(names) === offered) return;
+  if (present >= names.length) return location.replace(inRun(0, address(here().view)));
   if (names.length > 1 && !location.hash && !present) location.replace(address("two-runs"));
+  offered = String(names);
   element.hidden = document.querySelector("nav a[href='#/two-runs']").hidden = names.length < 2;
   fill(element, names.map((name, at) =>
     h("button", { "aria-pressed": String(at === present), title: name, "aria-label": `${LETTERS[at]}: ${name}`, onclick: () => at === present || open(at) }, letter(at), h("span", null, name))));
 }
 
 document.querySelector("#status").before(element);
-addEventListener("focus", offer); // the server may have been started again, on other files
-offer();

@@ -49,10 +49,10 @@ function standalone(figure, card) {
 }
 
 /** Such as demo-users-present.svg. */
-function fileName(name) {
+export function fileName(name, suffix) {
   const run = document.getElementById("status").dataset.file?.replace(/\.[^.]*$/, "") ?? "";
   const words = [run, name].map((text) => text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu)?.join("-").slice(0, LONGEST_NAME));
-  return `${words.filter(Boolean).join("-")}.svg`;
+  return `${words.filter(Boolean).join("-")}.${suffix}`;
 }
 
 /** A button that saves the figure in its card. `name` is text, or a function that gives it at the click. */
@@ -63,7 +63,7 @@ export function saveButton(name) {
     // XML has no way to write most control characters, and a name may hold them.
     const text = new XMLSerializer().serializeToString(standalone(figure, card)).replace(/[\0-\x08\v\f\x0e-\x1f]/g, "�");
     const href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
-    h("a", { href, download: fileName(typeof name === "function" ? name() : name) }).click();
+    h("a", { href, download: fileName(typeof name === "function" ? name() : name, "svg") }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10000);
   }
   return h("button", { class: "quiet save", onclick }, "Save SVG");

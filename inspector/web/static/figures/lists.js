@@ -1,31 +1,18 @@
 // Two lists for one query, side by side, with what moved from the first to the second.
 
 import { fill, h, note } from "../dom.js";
-import { count, fixed, number, signed } from "../format.js";
+import { capital, count, number, signed } from "../format.js";
+import { facts, nameOf, scoreOf } from "../picks.js";
 
 const LONGEST = 100;
 const SAME = 1e-9;
 
 const ranksOf = (list) => new Map(list?.items.map((pick, at) => [pick.item, at]));
-const figureOf = (pick, list) => (list.chances ? pick.score : pick.prediction);
-const isScored = (pick, list) => !list.chances && Math.abs(pick.score - pick.prediction) > SAME;
-
-function reasons(pick, list) {
-  const support = pick.covered ? count(pick.neighbours, isScored(pick, list) ? "rater" : "neighbour") : "no neighbour took part";
-  const whyHasDistance = list.aim && list.context.within_km == null;
-  return [
-    isScored(pick, list) && `score ${fixed(pick.score)}`,
-    !list.aim && support,
-    pick.why,
-    pick.tie,
-    pick.distance_km != null && !whyHasDistance && `${fixed(pick.distance_km, 1)} km`,
-  ].filter(Boolean).join(" · ");
-}
 
 /** How much a pick's figure has changed, where both lists have it and count in the same way. */
 function gain(pick, first, second) {
   const old = first.items.find(({ item }) => item === pick.item);
-  return old && first.chances === second.chances ? figureOf(pick, second) - figureOf(old, first) : 0;
+  return old && first.ranked_by === second.ranked_by ? pick.score - old.score : 0;
 }
 
 function summary(first, second) {
@@ -79,16 +66,17 @@ export function lists(columns, details) {
       class: "listed", title: pick.item, onpointerenter: () => light(pick.item), onpointerleave: () => light(null),
       ...(details && { onclick: () => toggle(element, pick.item) }),
     },
-    h("span", { class: "name" }, pick.name || pick.item),
+    h("span", { class: "name" }, nameOf(pick)),
     h("span", { class: "figure" },
-      h("b", { title: list.chances ? "The chance of a visit" : "Prediction" }, list.chances ? `${fixed(pick.score, 1)}%` : fixed(pick.prediction)),
+      h("b", { title: capital(list.ranked_by) }, scoreOf(pick, list)),
       Math.abs(change) >= 0.0005 && h("span", { class: "gain" }, signed(change)),
       isMarked && movement(before.get(pick.item), after.get(pick.item))),
-    (isLater || !details) && h("small", null, reasons(pick, list)));
+    (isLater || !details) && h("small", null, facts(pick, list)));
     cells.push([element, pick.item]);
     return element;
   }
 
+  const heading = ({ title, list }) => h("th", { scope: "col" }, title, list && h("span", { class: "by" }, ` · by ${list.ranked_by}`));
   const length = Math.max(before.size, after.size);
   const row = (_, at) => h("tr", null, h("th", { scope: "row" }, at + 1), columns.map(({ list }) => h("td", null, cell(list, at))));
   const rows = h("tbody", null, Array.from({ length: Math.min(length, LONGEST) }, row));
@@ -98,7 +86,7 @@ export function lists(columns, details) {
     columns.map(({ title, list, otherwise }) =>
       (list ? list.notes : [otherwise]).map((text) => note(columns.length > 1 && h("b", null, `${title}: `), text))),
     length > 0 && h("div", { class: "list-rows", tabindex: 0 }, h("table", { class: "lists" },
-      h("thead", null, h("tr", null, h("td"), columns.map(({ title }) => h("th", { scope: "col" }, title)))), rows)),
+      h("thead", null, h("tr", null, h("td"), columns.map(heading))), rows)),
     length > LONGEST && note(`These are the first ${LONGEST} of ${number(length)}.`),
   ];
 }

@@ -55,8 +55,9 @@ function weights({ name, value, count: total }) {
     const text = search.value.trim();
     const found = clear.checked ? [] : [...held.keys()].filter((key) => key.toLowerCase().includes(text.toLowerCase()));
     const shown = new Set([...edits.keys(), ...found.slice(0, AT_FIRST), text].filter(Boolean));
-    const hidden = text || clear.checked ? 0 : total - [...shown].filter((key) => held.has(key)).length;
-    fill(rows, [...shown].map(row), hidden > 0 && note(`And ${number(hidden)} more.`));
+    const hidden = found.filter((key) => !shown.has(key)).length;
+    fill(rows, [...shown].map(row), hidden > 0 && note(`And ${number(hidden)} more.`),
+      held.size < total && !clear.checked && note(`The form knows the ${number(held.size)} heaviest. The others stay, unless you set them.`));
   }
   draw();
   return {

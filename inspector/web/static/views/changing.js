@@ -1,21 +1,15 @@
 // The forms that change a rating or a setting, start a query, or go on to a breakpoint.
 
 import { changed, go, here, remember } from "../api.js";
-import { choice, field, fill, h, note } from "../dom.js";
-import { form, progress, tabs } from "./fork.js";
+import { nameInput, tabs } from "../controls.js";
+import { choice, field, fill, h, named, note } from "../dom.js";
+import { form, progress } from "./fork.js";
 import { rater } from "./rater.js";
 
-const named = (names) => names.map((name) => [name, name]);
 const ignore = () => {};
 
-/** A field for a user's name. A page may have several, each with its own suggestions. */
 function nameField(page, id, value, more) {
-  const names = h("datalist", { id: `${id}-names` });
-  async function oninput(event) {
-    const found = await page.get("users", { text: event.target.value }).catch(() => []);
-    fill(names, found.map((name) => h("option", { value: name })));
-  }
-  const input = h("input", { id, type: "search", list: names.id, value, autocomplete: "off", oninput, ...more });
+  const [input, names] = nameInput(page, id, { value, ...more });
   return { element: [field("User", input), names], value: () => input.value.trim() };
 }
 

@@ -3,6 +3,7 @@
 import { address } from "../api.js";
 import { card, fill, h, load, note } from "../dom.js";
 import { count, cut, number, tick, when } from "../format.js";
+import { troubles } from "./talk.js";
 
 const MOST_PLACES = 5, MOST_HAPPENINGS = 6;
 const DOINGS = {
@@ -35,10 +36,10 @@ function conversations(page, whose, until) {
     return [
       note(rows.length ? `Conversations${span}, the latest first:` : `The log has no conversations${span}.`),
       h("div", { class: "rows" }, rows.map((row) =>
-        h("a", { href: address("conversations", { id: row.conversation, user: whose.user }) },
+        h("a", { href: address("conversations", { id: row.conversation, user: whose.user }), class: row.outcome || null },
           h("span", { class: "topic" }, row.topic),
-          h("small", null, `#${row.conversation} · ${tick(row.time)}`,
-            row.troubles > 0 && h("b", { class: "bad" }, `✕ ${count(row.troubles, "message")} went wrong`))))),
+          h("small", null, `#${row.conversation} · ${tick(row.time)}`),
+          troubles(row)))),
       h("div", { class: "controls" },
         earlier && turn("earlier", "Earlier", { before: rows.at(-1).conversation }),
         Object.keys(bound).length > 0 && turn("latest", "From the end of the run", {})),

@@ -1,6 +1,7 @@
 // The city: a map that plays the run.
 
 import { here, remember } from "../api.js";
+import { onKeys } from "../controls.js";
 import { fill, h, note } from "../dom.js";
 import { Camera, ZOOM_STEP, steer } from "../figures/city/camera.js";
 import { layOut } from "../figures/city/layout.js";
@@ -13,6 +14,7 @@ import { LEGEND_HEIGHT, legend, palette } from "../figures/city/symbols.js";
 import { timeline } from "../figures/city/timeline.js";
 import { alerts, caveats, figures, latestMark } from "../figures/city/words.js";
 import { count, exactly } from "../format.js";
+import { fileName } from "../save.js";
 import { describe, side } from "./city-side.js";
 
 /** While playing, text changes no more often than it can be read, and the address still less often. */
@@ -24,6 +26,12 @@ function firstMoment({ params, run }, story) {
   if (params.at === "end") return Infinity;
   if (params.at && Number.isFinite(Number(params.at))) return Number(params.at);
   return run.unfinished || story.about.real_clock ? Infinity : story.about.middle ?? Infinity;
+}
+
+/** What to say if the address names a person or a place that the run does not have. */
+function missing({ user, domain, item }) {
+  const what = user ? `nobody called “${user}”` : (domain || item) && `no place “${item ?? ""}” in “${domain ?? ""}”`;
+  return what ? h("p", { role: "alert" }, `This run has ${what}.`) : null;
 }
 
 function symbol({ draw, width }) {
@@ -102,18 +110,12 @@ class CityView {
 
   #listen() {
     const { signal } = this.#page, { map } = this.#parts, player = this.#player;
-    const keys = {
+    onKeys(this.#page, {
       ArrowLeft: () => player.step(-1), ArrowRight: () => player.step(1),
       Home: () => player.jump(-Infinity), End: () => player.jump(Infinity), p: () => player.toggle(), P: () => player.toggle(),
       "+": () => this.#zoom(ZOOM_STEP), "=": () => this.#zoom(ZOOM_STEP), "-": () => this.#zoom(1 / ZOOM_STEP),
       0: () => this.#show("home"), Escape: () => this.#choose(null),
-    };
-    addEventListener("keydown", (event) => {
-      const typing = event.target.matches("select, textarea, input:not([type=range])");
-      if (typing || event.altKey || event.ctrlKey || event.metaKey || !keys[event.key]) return;
-      event.preventDefault();
-      keys[event.key]();
-    }, { signal });
+    });
     addEventListener("theme", () => {
       this.#painter.takeColours();
       this.#explained = "";
@@ -274,12 +276,14 @@ class CityView {
     const world = this.#world, { story, scene } = world, parts = this.#parts, mark = latestMark(world);
     const isKnown = story.covers(scene.time);
     parts.clock.textContent = exactly(scene.time);
+    parts.figures.classList.toggle("reading", !(story.isRead && story.troublesAreRead)); // for benchmarks/web.py
     parts.map.ariaBusy = isKnown ? null : "true";
     fill(parts.figures, figures(world).map(([id, value, noun]) =>
       h("div", { class: id === "unanswered" && /[1-9]/.test(value) && "bad" },
         h("dt", null, noun, h("small", null, id === "present" ? "now" : "in 3 hours")), h("dd", { id }, value))));
     fill(parts.banners,
       !isKnown && h("p", null, "Reading the run…"),
+      story.isRead && !world.chosen && missing(this.#wanted),
       story.isRead && !story.places.length && h("p", null, "There are no places yet."),
       alerts(world).map((text) => h("p", { class: "down" }, `✕ ${text}`)),
       mark && h("p", null, `⚑ ${mark}`));
@@ -295,7 +299,7 @@ class CityView {
     const [present, ...others] = figures(world).map(([, value, noun]) => `${value} ${noun}`);
     this.#painter.paint(this.#player.pace, false);
     savePicture(this.#parts.map, colours, {
-      name: `city-${new Date(world.scene.time).toISOString().slice(0, 19).replaceAll(":", "")}Z`,
+      name: fileName(`city ${new Date(world.scene.time).toISOString().slice(0, 19).replaceAll(":", "")}Z`, "png"),
       title: `The city in ${run.file}${run.simulated ? " (simulated data)" : ""}`,
       lines: [exactly(world.scene.time), `${present}. In the last 3 hours: ${others.join(", ")}.`, latestMark(world)].filter(Boolean),
       alerts: alerts(world),

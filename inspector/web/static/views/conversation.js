@@ -3,20 +3,15 @@
 import { address, remember } from "../api.js";
 import { stepper } from "../controls.js";
 import { caption, card, disclosure, fill, h, load, note } from "../dom.js";
-import { sequence, troubled } from "../figures/sequence.js";
+import { sequence } from "../figures/sequence.js";
 import { exactly, number } from "../format.js";
 import { saveButton } from "../save.js";
 import { neighbourhood } from "./neighbourhood.js";
+import { inWords, outcomeTag } from "./talk.js";
 
 const AFTER_ALL = 10 ** 14;
-const OUTCOMES = {
-  failed: ["✕ failed", "It did not reach its goal"],
-  degraded: ["△ degraded", "It went on without some of its messages"],
-};
 /** In such a window, the side panels lie below the diagram. */
 const narrow = matchMedia("(max-width: 1150px)");
-
-export const outcomeTag = (outcome) => h("b", { class: `tag ${outcome}`, title: OUTCOMES[outcome][1] }, OUTCOMES[outcome][0]);
 
 function causes(talk, message, jump) {
   const step = (seq, text) =>
@@ -62,11 +57,7 @@ export async function conversation(page, id) {
     const message = messageNow();
     diagram.step(present - talk.skipped);
     fill(counter, `${number(present + 1)} of ${number(talk.total)}`);
-    fill(words,
-      h("p", { class: "route" },
-        h("span", { class: `tag ${troubled(message) ? "failure" : message.performative}` }, message.performative),
-        ` ${message.sender} → ${message.receiver}`),
-      h("p", { class: "sentence", "aria-live": "polite" }, message.sentence),
+    fill(words, inWords(message),
       note(`Message ${message.seq} · ${exactly(message.time)}`),
       note(h("a", { href: address("what-if", { step: message.seq }) }, "What if this went otherwise?")));
     fill(why, causes(talk, message, steps.jump));

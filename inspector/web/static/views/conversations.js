@@ -4,7 +4,8 @@ import { address, changed, get, go, here, remember } from "../api.js";
 import { userField } from "../controls.js";
 import { choice, empty, h, load, note, refill, whenShown } from "../dom.js";
 import { count, tick, when, zone } from "../format.js";
-import { conversation, outcomeTag } from "./conversation.js";
+import { conversation } from "./conversation.js";
+import { troubles } from "./talk.js";
 
 const KINDS = [
   ["", "All kinds"], ["Recommend", "Queries"], ["Rated", "Ratings"], ["Visited", "Visits"], ["Register", "Joins"],
@@ -51,7 +52,7 @@ function entry(row, chosen, choose) {
   h("span", { class: "topic" }, row.topic),
   row.match && h("span", { class: "topic match" }, `↳ ${row.match}`),
   h("small", null, `#${row.conversation} · ${tick(row.time)} · ${count(row.messages, "message")}`),
-  row.outcome && h("small", null, outcomeTag(row.outcome), ` ${row.troubles} went wrong`));
+  troubles(row));
 }
 
 export async function show(page) {

@@ -84,8 +84,3 @@ export function form(page, label, work, ...parts) {
   }
   return h("form", { class: "form", "aria-label": label, onsubmit }, parts, news.element);
 }
-
-/** Buttons of which one is pressed, from [value, label] pairs. */
-export const tabs = (label, options, chosen, onpick) =>
-  h("div", { class: "tabs", role: "group", "aria-label": label }, options.map(([value, text]) =>
-    h("button", { type: "button", "aria-pressed": String(value === chosen), onclick: () => onpick(value) }, text)));

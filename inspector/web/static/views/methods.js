@@ -3,7 +3,7 @@
 import { remember } from "../api.js";
 import { fill, h, inParts, note, replayed } from "../dom.js";
 import { fixed } from "../format.js";
-import { nameOf, scoreOf } from "./order.js";
+import { nameOf, scoreOf } from "../picks.js";
 
 const AT_FIRST = 5;
 

@@ -1,13 +1,8 @@
-// What a list is ordered by, and why one of its items is above the next.
+// Why one of a list's items is above the next.
 
 import { h, table } from "../dom.js";
 import { fixed, number, signed } from "../format.js";
-
-export const nameOf = (pick) => pick.name || pick.item;
-
-/** The figure that a list is ordered by. */
-export const scoreOf = (pick, { ranked_by: by }, places = 2) =>
-  by === "chance of a visit" ? `${fixed(pick.score, places - 1 + (pick.score < 1))}%` : fixed(pick.score, places);
+import { nameOf, scoreOf } from "../picks.js";
 
 function rows(list, pair, parts) {
   const row = (name, cell) => [name, ...pair.map(cell)];

@@ -1,6 +1,6 @@
 // Places to rate: a search, and a row of ratings for each place.
 
-import { choice, field, h, load, note } from "../dom.js";
+import { choice, field, h, load, named, note } from "../dom.js";
 import { count, number } from "../format.js";
 
 const MOST_BUTTONS = 10;
@@ -55,7 +55,7 @@ export function rater({ choices, domain, find, own, onrate, ondomain }) {
       typing = setTimeout(draw, TYPING_MS);
     },
   });
-  const domains = choice("rated-domain", choices.domains.map((name) => [name, name]), domain, (name) => {
+  const domains = choice("rated-domain", named(choices.domains), domain, (name) => {
     domain = name;
     search.value = text = "";
     ondomain(name);

@@ -6,9 +6,10 @@ import { caption, card, choice, disclosure, empty, field, fill, h, inParts, load
 import { map } from "../figures/map.js";
 import { waterfall } from "../figures/waterfall.js";
 import { capital, count, exactly, fine, fixed, number, signed, tick } from "../format.js";
+import { facts, nameOf, scoreOf } from "../picks.js";
 import { saveButton } from "../save.js";
 import { methods } from "./methods.js";
-import { nameOf, order, scoreOf } from "./order.js";
+import { order } from "./order.js";
 
 const IN_THE_MENU = 50;
 
@@ -50,21 +51,6 @@ function terms(why, pick, list) {
         ["base", "", "", "", fixed(why.base, 3), why.base_is], ...[...why.terms, ...why.removed].map(row),
       ])),
   ];
-}
-
-function facts(pick, list) {
-  const support = pick.covered ? count(pick.neighbours, list.ranked_by === "score" ? "rater" : "neighbour") : "no neighbour took part";
-  const whyHasDistance = list.aim && list.context.within_km == null;
-  const doubt = pick.uncertainty == null ? "" : `\u00a0±\u00a0${fixed(pick.uncertainty)}`;
-  return [
-    list.ranked_by !== "prediction" && list.has_predictions && `predicted\u00a0${fixed(pick.prediction)}${doubt}`,
-    !list.aim && support,
-    pick.why,
-    pick.distance_km != null && !whyHasDistance && `${fixed(pick.distance_km, 1)} km`,
-    pick.cost != null ? `costs ${number(pick.cost)}` : "$".repeat(Math.round(pick.price_band ?? 0)),
-    pick.unknown.length > 0 && `${pick.unknown.join(", ")} unknown`,
-    pick.tie,
-  ].filter(Boolean).join(" · ");
 }
 
 function heading(pick, list) {

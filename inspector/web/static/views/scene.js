@@ -2,15 +2,16 @@
 
 import { changed, go, here, remember } from "../api.js";
 import { stepper } from "../controls.js";
-import { card, empty, fill, h, note, replayed, whenShown } from "../dom.js";
+import { caption, card, empty, fill, h, note, replayed, whenShown } from "../dom.js";
 import { lists } from "../figures/lists.js";
-import { sequence, troubled } from "../figures/sequence.js";
+import { sequence } from "../figures/sequence.js";
 import { waterfall } from "../figures/waterfall.js";
 import { exactly, number } from "../format.js";
 import { saveButton } from "../save.js";
 import { alterForm } from "./alter.js";
 import { seek } from "./changing.js";
 import { forked, isTourists, progress } from "./fork.js";
+import { inWords } from "./talk.js";
 
 const WATCHING_MS = 220;
 
@@ -47,12 +48,7 @@ export function conversationCard(view, playing) {
     drop.disabled = alter.disabled = message.status !== "delivered";
     fill(counter, `${number(talk.skipped + at + 1)} of ${number(talk.total)}`);
     fill(editor);
-    fill(words,
-      h("p", { class: "route" },
-        h("span", { class: `tag ${troubled(message) ? "failure" : message.performative}` }, message.performative),
-        ` ${message.sender} → ${message.receiver}`),
-      h("p", { class: "sentence" }, message.sentence),
-      note(`Message ${message.seq} is in hand · ${exactly(message.time)}`));
+    fill(words, inWords(message), note(`Message ${message.seq} is in hand · ${exactly(message.time)}`));
   }
   const steps = stepper(page, {
     last, start,
@@ -79,6 +75,8 @@ export function conversationCard(view, playing) {
     h("div", { class: "bar foot" }, steps.element, counter),
     h("div", { class: "in-hand" }, words, h("div", { class: "controls" }, drop, alter)), news.element, editor,
     // A saved diagram must not pass for the record.
+    messages.length < talk.total &&
+      caption(`Messages ${number(talk.skipped + 1)} to ${number(talk.skipped + messages.length)} of ${number(talk.total)}. Stepping leads to the rest.`),
     held.length > 0 && h("p", { class: "caption", hidden: true }, `What if: ${held.join("; ")}.`));
 }
 

@@ -1,8 +1,9 @@
 // Be a tourist: the form becomes the debugger's `join`, `ask` and `rate`, at the end of the run.
 
 import { remember } from "../api.js";
-import { choice, field, fill, h, note } from "../dom.js";
+import { choice, field, fill, h, named, note } from "../dom.js";
 import { pointer } from "../figures/pointer.js";
+import { number } from "../format.js";
 import { methodChoice } from "./changing.js";
 import { form, isTourists, parsed } from "./fork.js";
 import { rater } from "./rater.js";
@@ -41,14 +42,15 @@ export async function touristForm({ page, fork, scene, onask }) {
     drawnMap?.mark(near.value.split(",").map(parseFloat), Number(within.value));
   }
   async function drawMap() {
-    const { domain } = draft, dots = await fork.ask("dots", { step, domain });
+    const { domain } = draft, { dots, more } = await fork.ask("dots", { step, domain });
     if (domain !== draft.domain) return;
     const pins = scene?.after?.domain === domain ? scene.positions ?? [] : [];
     drawnMap = dots.length ? pointer(dots, pins, (position) => {
       keep({ near: (near.value = position.map((degrees) => degrees.toFixed(4)).join(",")) });
       mark();
     }) : null;
-    fill(map, drawnMap?.element ?? note(`The places in ${domain} have no positions, so there is no map.`));
+    fill(map, drawnMap?.element ?? note(`The places in ${domain} have no positions, so there is no map.`),
+      more && note(`The dots are the ${number(dots.length)} most rated places.`));
     near.parentElement.hidden = within.parentElement.hidden = !drawnMap && !near.value && !within.value;
     mark();
   }
@@ -72,7 +74,7 @@ export async function touristForm({ page, fork, scene, onask }) {
       return found ? Number(found.rating) : null;
     },
   });
-  const domain = choice("tourist-domain", choices.domains.map((name) => [name, name]), draft.domain, (name) => {
+  const domain = choice("tourist-domain", named(choices.domains), draft.domain, (name) => {
     keep({ domain: name });
     drawMap().catch((error) => fill(map, note(error.message)));
   });

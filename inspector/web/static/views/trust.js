@@ -2,7 +2,7 @@
 
 import { address, changed, go, remember } from "../api.js";
 import { stepper, userField } from "../controls.js";
-import { caption, card, choice, disclosure, empty, field, fill, h, inParts, longTable, note, replayed } from "../dom.js";
+import { caption, card, choice, disclosure, empty, field, fill, h, inParts, longTable, named, note, replayed } from "../dom.js";
 import { heatMap, history } from "../figures/trust.js";
 import { relationName, RELATIONS, web, withWeb } from "../figures/web.js";
 import { count, exactly, fixed, number } from "../format.js";
@@ -80,12 +80,11 @@ function suspectList({ suspects }) {
 }
 
 function controls(page, found, methods) {
-  const pairs = (names) => names.map((name) => [name, name]);
   const trusting = methods.filter((method) => method.trusts).map((method) => method.name);
   return [
     field("User", userField(page, found.user, (user) => go(link(user)))),
-    field("Sub-domain", choice("domain", pairs(found.domains), found.domain, (domain) => go(changed({ domain })))),
-    field("Method", choice("method", pairs(trusting), found.method, (method) => go(changed({ method })))),
+    field("Sub-domain", choice("domain", named(found.domains), found.domain, (domain) => go(changed({ domain })))),
+    field("Method", choice("method", named(trusting), found.method, (method) => go(changed({ method })))),
   ];
 }
 

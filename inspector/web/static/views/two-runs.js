@@ -1,16 +1,14 @@
 // Two runs side by side: where they part, their lists, and their series.
 
-import { address, fresh, here, remember } from "../api.js";
-import { card, empty, h, load, note, table } from "../dom.js";
+import { address, fresh, here, newsOf, remember } from "../api.js";
+import { tabs } from "../controls.js";
+import { card, disclosure, empty, h, load, note, table } from "../dom.js";
 import { lists } from "../figures/lists.js";
 import { overlaidPanel, overlay } from "../figures/overlay.js";
 import { scripted } from "../figures/scripted.js";
 import { count, duration, number } from "../format.js";
 import { inRun, letter, LETTERS } from "../runs.js";
 import { saveButton } from "../save.js";
-import { tabs } from "./fork.js";
-
-const fileName = (title) => `two-runs-${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}`;
 
 /** A part that reads both runs to their ends, which can take seconds. */
 function compared(make, waiting) {
@@ -22,7 +20,7 @@ function compared(make, waiting) {
 function about(run, at) {
   const start = new Date(run.start).toLocaleString("en-GB", { timeZone: run.zone, dateStyle: "medium", timeStyle: "short" });
   return card([letter(at), " ", run.file], h("a", { href: inRun(at, address("overview")) }, "Open"),
-    h("p", null, `${count(run.messages, "message")} in ${duration(run.end - run.start)}`, run.unfinished && ", unfinished",
+    h("p", null, `${count(run.messages, "message")} in ${duration(run.end - run.start)}`, run.live ? ", still going" : run.unfinished && ", stopped before its end",
       " ", run.simulated && h("span", { class: "tag" }, "Simulated data")),
     note(run.name ? `Scenario ${run.name}, from` : "From", ` ${start} ${run.zone}`));
 }
@@ -56,8 +54,7 @@ function pairShown(pair) {
   return [
     h("h3", null, `For ${pair.user}: ${pair.domain}`), pair.lists.map(query),
     lists(pair.lists.map((list, at) => ({ title: LETTERS[at], list })).filter(({ list }) => list)),
-    pair.voters.count > 0 && h("details", null,
-      h("summary", null, `${count(pair.voters.count, "voter")} whose weight or kind differs`), differences("voter", pair.voters)),
+    pair.voters.count > 0 && disclosure("The voters whose weight or kind differs", differences("voter", pair.voters)),
   ];
 }
 
@@ -143,14 +140,21 @@ function tiles(runs, overviews) {
   const legend = runs.map((run, at) => `${LETTERS[at]} is ${run.file}${run.simulated ? ", with simulated data" : ""}.`).join(" ");
   const isSame = ({ sides: [a, b] }) => JSON.stringify(a) === JSON.stringify(b);
   return h("div", { class: "tiles" }, figures(runs, overviews).sort((a, b) => isSame(a) - isSame(b)).map((one) =>
-    card([one.title, " ", isSame(one) && h("span", { class: "tag" }, "the same in both")], saveButton(fileName(one.title)),
+    card([one.title, " ", isSame(one) && h("span", { class: "tag" }, "the same in both")], saveButton(`two runs ${one.title}`),
       one.draw(), h("p", { class: "caption", hidden: true }, legend))));
 }
 
 export async function show(page) {
-  // Nothing is kept here, since the page hears only of one run's news.
+  // No answer is kept, since `get` forgets its answers only for the news of one run.
   const ask = (name, values) => fresh(`two-runs/${name}`, values, page.signal);
   const runs = await ask("runs");
+  let known = runs;
+  page.look = async () => {
+    const before = known;
+    known = await ask("runs");
+    const news = known.map((run, at) => newsOf(before[at], run));
+    return news.includes("another run") ? "another run" : news.find(Boolean);
+  };
   return h("div", { class: "stack two-runs" },
     h("h1", { class: "unseen" }, "Two runs"),
     h("div", { class: "halves" }, runs.map(about)),

@@ -1,9 +1,10 @@
 // Try changes on a fork of the run, with the terminal debugger's own code.
 
 import { changed, go } from "../api.js";
+import { tabs } from "../controls.js";
 import { card, empty, h, note, replayed } from "../dom.js";
 import { breakpointForm, changeForms } from "./changing.js";
-import { forkOf, isTourists, tabs } from "./fork.js";
+import { forkOf, isTourists } from "./fork.js";
 import { changesCard, conversationCard, listsCard, undoButtons } from "./scene.js";
 import { touristForm } from "./tourist.js";
 
@@ -63,6 +64,8 @@ async function body(page, fork) {
 
 export async function show(page) {
   const fork = forkOf(page);
+  page.latest = { step: null, item: null };
+  if (fork.changes.length) page.follow = () => true; // changes belong to their moment, whatever comes after it
   // A tourist starts from the run as it was recorded.
   const pick = (as) => go(changed(as && !isTourists(fork.changes) ? { as, changes: null, step: null, item: null } : { as }));
   const isOpen = document.querySelector(".what-if");

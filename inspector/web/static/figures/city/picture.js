@@ -50,5 +50,5 @@ export function savePicture(map, colours, { name, title, lines, alerts, legend, 
   pen.scale(ratio, ratio);
   write(pen, above, 0);
   write(pen, below, above.height + map.clientHeight);
-  h("a", { href: canvas.toDataURL(), download: `${name}.png` }).click();
+  h("a", { href: canvas.toDataURL(), download: name }).click();
 }
