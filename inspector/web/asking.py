@@ -38,7 +38,8 @@ def ask(
         key = str(error.errors()[0]["loc"][0])
         if key not in texts:
             raise InputError(f"The address lacks a {key}.") from None
-        raise InputError(f"The {key} must be a whole number, not {texts[key]!r}.") from None
+        why = f"In the address, {key} must be a whole number, not {texts[key]!r}."
+        raise InputError(why) from None
     return questions[name](source, **dict(arguments))
 
 

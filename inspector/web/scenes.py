@@ -28,7 +28,8 @@ def talk(log: Log, rows: Sequence[Any], seq: int) -> dict[str, Any]:
     """A conversation for the sequence diagram, around one of its messages."""
     at = [row.seq for row in rows].index(seq)
     skipped = max(at - _AROUND, 0)
-    return diagram(log, rows[0], rows[skipped : at + _AROUND + 1], skipped, len(rows))
+    shown, ends = rows[skipped : at + _AROUND + 1], [rows[0].seq, rows[-1].seq]
+    return diagram(log, rows[0], shown, skipped, len(rows)) | {"ends": ends}
 
 
 def _latest_request(log: Log) -> int:

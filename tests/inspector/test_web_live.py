@@ -87,7 +87,7 @@ def test_a_killed_run_says_so_and_another_run_takes_over_the_tab(page):
         sim.refresh()
         talks = sim.conversations()
     longest = talks.loc[talks["messages"].idxmax()]
-    assert longest["messages"] > 200
+    assert longest["messages"] > 300
 
     holding = [sys.executable, "-c", HOLD_THE_LOCK, "run.db"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -120,6 +120,16 @@ def test_a_killed_run_says_so_and_another_run_takes_over_the_tab(page):
             expect(page.locator(".foot")).to_contain_text(re.compile(rf"\D{step} of {total}$"))
             expect(page.locator(".message.now .faint")).to_have_text(str(step))
         expect(page.locator("pre")).to_be_visible()
+
+        page.keyboard.press("Home")
+        expect(page.locator(".message.now .faint")).to_have_text("1")
+        page.get_by_role("link", name="What if this went otherwise?").click()
+        expect(page.locator(".caption", has_text="Messages 1 to ")).to_contain_text(f"of {total}.")
+        for key, step in {"End": total, "Home": 1}.items():
+            page.keyboard.press(key)
+            expect(page.locator(".what-if .foot")).to_contain_text(
+                re.compile(rf"\D{step} of {total}$")
+            )
         page.goto("about:blank")
 
 

@@ -136,6 +136,7 @@ def test_errors_say_what_is_wrong(page, server):
         "trust?user=ahsa": "Did you mean 'asha'",
         "city?user=ahsa": "nobody called “ahsa”",
         "what-if?step=x": "must be a whole number",
+        "what-if?step=99999": "There is no message 99999",
         "city?domain=hotel&item=x": "no place “x” in “hotel”",
         "two-runs": "Only one run is open",
     }.items():

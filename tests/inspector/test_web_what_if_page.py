@@ -1,11 +1,13 @@
 """What if and Two runs, on a real server and in Chromium."""
 
 import json
+import math
+from itertools import combinations
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-from browsing import card, settled, visit
+from browsing import boxes, card, settled, visit
 from helpers import ok
 from playwright.sync_api import expect
 from serving import HOSTILE, serving
@@ -159,6 +161,9 @@ def test_a_tourist_rates_points_asks_and_watches_on_a_phone(page, server):
         debugger.next()
         assert column(page, 2) == shown(debugger.answer())
     expect(page.locator(".lists")).to_contain_text("km")
+    pins = boxes(page, ".pointer .pin circle")
+    assert len(pins) > 1
+    assert all(math.dist(a[:2], b[:2]) >= a[2] - a[0] - 1 for a, b in combinations(pins, 2))
 
 
 def test_a_bad_address_says_why_and_leads_back(page, server):

@@ -33,9 +33,10 @@ export function onKeys(page, keys) {
 
 /**
  * Buttons, a slider and keys that step through positions 0 to `last`.
- * `onstep` may return a promise, and playing waits for it.
+ * `onstep` may return a promise, and playing waits for it. `beyond` gets the direction of a step past
+ * either end. `keys` replace the usual ones.
  */
-export function stepper(page, { last, start, onstep, beyond }) {
+export function stepper(page, { last, start, onstep, beyond, keys: own }) {
   let at = start, timer = null;
   const slider = h("input", {
     id: "slider", type: "range", min: 0, max: last, value: at, "aria-label": "Step",
@@ -74,7 +75,7 @@ export function stepper(page, { last, start, onstep, beyond }) {
 
   const keys = {
     ArrowLeft: () => jump(at - 1), ArrowRight: () => jump(at + 1),
-    Home: () => jump(0), End: () => jump(last), p: toggle, P: toggle,
+    Home: () => jump(0), End: () => jump(last), p: toggle, P: toggle, ...own,
   };
   onKeys(page, keys);
   page.signal.addEventListener("abort", pause);

@@ -84,6 +84,15 @@ export function disclosure(summary, ...body) {
   return element;
 }
 
+const LONGEST_REASON = 400;
+
+/** An error in words. A long one, such as two messages that differ, is folded after its first line. */
+export function reason({ message }) {
+  const [first, ...rest] = message.split("\n");
+  if (message.length <= LONGEST_REASON || !rest.length) return h("p", null, message);
+  return [h("p", null, first), disclosure("Details", h("pre", null, rest.join("\n")))];
+}
+
 /** As `fill`, but the focus stays, and so does the scrolling of each part with a `data-scroll` name. */
 export function refill(element, ...children) {
   const scrollers = () => [...element.querySelectorAll("[data-scroll]")];
@@ -108,7 +117,7 @@ export async function load(element, make, waiting = "Loading…") {
     if (!error.expected) console.error(error);
     content = h("div", { class: "state error", role: "alert" },
       h("strong", null, "This cannot be shown"),
-      h("p", null, error.message),
+      reason(error),
       h("button", { onclick: () => dispatchEvent(new Event("hashchange")) }, "Try again"));
   }
   if (element.turn !== turn) return;

@@ -25,7 +25,7 @@ export const exactly = (time) => `${toTheSecond(time)} ${timeZone}`;
 const placesFor = (value) => (value && Math.abs(value) < 0.095 ? 3 : 2);
 
 export const number = new Intl.NumberFormat("en", { maximumFractionDigits: 3 }).format;
-export const fixed = (value, places = 2) => (value == null ? "" : value.toFixed(places).replace("-", "−"));
+export const fixed = (value, places = 2) => (value == null ? "" : value.toFixed(places).replace(/^-(?=[0.]*$)/, "").replace("-", "−"));
 export const fine = (value) => fixed(value, placesFor(value));
 export const signed = (value, places = placesFor(value)) => (value >= 0 ? "+" : "") + fixed(value, places);
 export const count = (n, noun, plural = `${noun}s`) => `${number(n)} ${n === 1 ? noun : plural}`;

@@ -17,8 +17,8 @@ export function facts(pick, list) {
     list.ranked_by !== "prediction" && list.has_predictions && `predicted\u00a0${fixed(pick.prediction)}${doubt}`,
     !list.aim && support,
     pick.why,
-    pick.distance_km != null && !whyHasDistance && `${fixed(pick.distance_km, 1)} km`,
-    pick.cost != null ? `costs ${number(pick.cost)}` : "$".repeat(Math.round(pick.price_band ?? 0)),
+    pick.distance_km != null && !whyHasDistance && `${fixed(pick.distance_km, 1)}\u00a0km`,
+    pick.cost != null ? `costs\u00a0${number(pick.cost)}` : "$".repeat(Math.round(pick.price_band ?? 0)),
     pick.unknown.length > 0 && `${pick.unknown.join(", ")} unknown`,
     pick.tie,
   ].filter(Boolean).join(" · ");

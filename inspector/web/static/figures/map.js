@@ -3,6 +3,7 @@
 import { atItsWidth, caption, fill, h, svg } from "../dom.js";
 import { count, number } from "../format.js";
 import { shortened, textWidth } from "../labels.js";
+import { spreadOut } from "./pins.js";
 
 const EARTH_KM = 6371.0088;
 const [PIN, APART] = [10, 22];
@@ -32,27 +33,6 @@ function scaleBar(perKm, size) {
   ];
 }
 
-/** Where each pin stands: on its place if that is free, or else on the nearest free spot of the map. */
-function spreadOut(points, obstacles, size) {
-  const [left, right, top, bottom] = [PIN + 2, size - PIN - 2, TOP + PIN, size - BOTTOM - PIN];
-  const apart = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
-  let spots = [];
-  for (let y = top; y <= bottom; y += APART / 4) for (let x = left; x <= right; x += APART / 4) spots.push([x, y]);
-  const taken = [];
-  function take(spot) {
-    taken.push(spot);
-    spots = spots.filter((other) => apart(spot, other) >= APART);
-  }
-  obstacles.forEach(take);
-  return points.map((point) => {
-    const [x, y] = point, inside = x >= left && x <= right && y >= top && y <= bottom;
-    const nearest = () => spots.reduce((best, spot) => (apart(spot, point) < apart(best, point) ? spot : best), spots[0]);
-    const spot = inside && taken.every((other) => apart(point, other) >= APART) ? point : nearest();
-    if (spot) take(spot);
-    return spot; // none if the map is full
-  });
-}
-
 /** Null if nothing has a position. */
 export function map(list, picks, onpick) {
   const { near, within_km: radius } = list.context;
@@ -76,7 +56,8 @@ export function map(list, picks, onpick) {
     const visible = placed.filter((pick) => inView(places.get(pick)));
     const pinned = visible.filter((pick, at) => at < MOST_PINS || pick === chosen);
     const [x, y] = point([0, 0]);
-    const spots = spreadOut(pinned.map((pick) => point(places.get(pick))), near ? [[x, y]] : [], size);
+    const frame = { left: PIN + 2, right: size - PIN - 2, top: TOP + PIN, bottom: size - BOTTOM - PIN };
+    const spots = spreadOut(pinned.map((pick) => point(places.get(pick))), near ? [[x, y]] : [], frame, APART);
     const pins = pinned.map((pick, at) => ({ pick, spot: spots[at] })).filter(({ spot }) => spot);
     const rank = (pick) => picks.indexOf(pick) + 1, name = (pick) => `${rank(pick)}. ${pick.name || pick.item}`;
     const unpinned = visible.filter((pick) => !pins.some((pin) => pin.pick === pick));

@@ -1,8 +1,12 @@
 // A map of places on which to point at a position.
 
-import { fill, h, svg } from "../dom.js";
+import { fill, h, note, svg } from "../dom.js";
+import { count } from "../format.js";
+import { spreadOut } from "./pins.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [300, 190, 12];
+const [PIN, APART, BUTTONS] = [7.5, 16, 36];
+const FRAME = { left: PIN + 1, right: WIDTH - BUTTONS - PIN, top: PIN + 1, bottom: HEIGHT - PIN - 1 };
 const KM_PER_DEGREE = 111.2, LEAST_SPAN_DEGREES = 0.01, ZOOM = 2.5, MOST_ZOOMS = 8;
 const zoomsOf = new Map(); // for each map: it outlasts the view, which each query draws again
 
@@ -33,16 +37,23 @@ export function pointer(dots, pins, onpoint) {
     onpoint([centre[0] - (y - HEIGHT / 2) / perDegree(), centre[1] + (x - WIDTH / 2) / (narrowing * perDegree())]);
   }
   const figure = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Map of the places. Click where you are.", onclick });
+  const unseen = note();
 
   function draw() {
     centre ??= zooms ? you ?? heart : middle;
     const [x, y] = you ? point(you) : [];
+    const seen = pins.flatMap((pin, at) => (pin && inView(pin) ? [{ rank: at + 1, place: point(pin) }] : []));
+    const spots = spreadOut(seen.map(({ place }) => place), you ? [[x, y]] : [], FRAME, APART);
+    const pinned = seen.map((pin, at) => ({ ...pin, spot: spots[at] })).filter(({ spot }) => spot);
+    unseen.hidden = pinned.length === pins.length;
+    fill(unseen, `Not in view: ${count(pins.length - pinned.length, "listed place")}.`);
     fill(figure,
       svg("rect", { class: "band", width: WIDTH, height: HEIGHT }),
       you && radius > 0 && svg("circle", { class: "radius", cx: x, cy: y, r: (radius / KM_PER_DEGREE) * perDegree() }),
       svg("path", { class: "dots", d: dots.map((dot) => `M${point(dot).map((part) => part.toFixed(1))}h0`).join("") }),
-      pins.map((pin, at) => pin && svg("g", { class: "pin", transform: `translate(${point(pin)})` },
-        svg("circle", { r: 7.5 }), svg("text", { y: 3.5, "text-anchor": "middle" }, at + 1))).reverse(),
+      pinned.map(({ place, spot }) => svg("path", { class: "lead", d: `M${place}L${spot}` })),
+      pinned.map(({ rank, spot }) => svg("g", { class: "pin", transform: `translate(${spot})` },
+        svg("circle", { r: PIN }), svg("text", { y: 3.5, "text-anchor": "middle" }, rank))),
       you && svg("path", { class: "you", d: `M${x},${y - 8}l8,8l-8,8l-8,-8z` }));
   }
   const zoom = (label, text, by) => h("button", { type: "button", "aria-label": label, title: label, onclick() {
@@ -53,7 +64,7 @@ export function pointer(dots, pins, onpoint) {
   } }, text);
 
   return {
-    element: h("div", { class: "pointer" }, figure, h("div", null, zoom("Zoom in on your position", "+", 1), zoom("Zoom out", "−", -1))),
+    element: h("div", { class: "pointer" }, figure, h("div", null, zoom("Zoom in on your position", "+", 1), zoom("Zoom out", "−", -1)), unseen),
     /** Show a position, unless it is none, with a circle of so many kilometres. */
     mark(position, km) {
       you = position.length === 2 && position.every(Number.isFinite) ? position : null;

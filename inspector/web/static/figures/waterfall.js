@@ -18,7 +18,7 @@ function steps(why, adjustments) {
   if (rest.length) {
     const adds = rest.reduce((sum, term) => sum + term.contribution, 0);
     const after = alone.findLastIndex((term) => term.user != null) + 1; // clipping stays last
-    parts.splice(after, 0, { name: `${rest.length} others`, adds, source: "The table below lists them." });
+    parts.splice(after, 0, { name: `${rest.length} others`, adds, source: "The smaller terms, together." });
   }
   let total = why.base;
   const added = (part) => ({ ...part, from: total, to: (total += part.adds) });

@@ -5,12 +5,13 @@ import { card, fill, h, load, note } from "../dom.js";
 import { count, cut, number, tick, when } from "../format.js";
 import { troubles } from "./talk.js";
 
-const MOST_PLACES = 5, MOST_HAPPENINGS = 6;
+const MOST_PLACES = 5, MOST_HAPPENINGS = 6, LONGEST_NAME = 40;
+const short = ({ name }) => cut(name, LONGEST_NAME);
 const DOINGS = {
   arrive: () => "arrives",
   leave: () => "leaves",
   ask: ({ domain }) => `asks in ${domain}`,
-  visit: ({ place, value }) => (value == null ? `visits ${place.name}` : `gives ${place.name} a ${number(value)}`),
+  visit: ({ place, value }) => (value == null ? `visits ${short(place)}` : `gives ${short(place)} a\u00a0${number(value)}`),
 };
 
 /** A person or a place at the moment shown, in a line. */
@@ -52,7 +53,7 @@ function conversations(page, whose, until) {
 /** `choose` takes a person, a place or null. */
 export function side(page, world, choose) {
   const element = h("div", { class: "chosen stack" });
-  const link = (thing) => h("button", { class: "link", onclick: () => choose(thing) }, cut(thing.name, 40));
+  const link = (thing) => h("button", { class: "link", title: thing.name, onclick: () => choose(thing) }, short(thing));
   let shown, facts, listed;
 
   function offers() {

@@ -40,6 +40,7 @@ export async function conversation(page, id) {
   let present = named >= 0 ? named : last, diagram;
   const [counter, why, full] = ["span", "div", "pre"].map((tag) => h(tag));
   const [figure, words] = [h("div", { class: "figure" }), h("div", { class: "words" })];
+  const whatIf = h("a", null, "What if this went otherwise?");
   const neighbours = talk.kind === "Recommend" && neighbourhood(page, talk);
 
   function drawPart() {
@@ -57,9 +58,8 @@ export async function conversation(page, id) {
     const message = messageNow();
     diagram.step(present - talk.skipped);
     fill(counter, `${number(present + 1)} of ${number(talk.total)}`);
-    fill(words, inWords(message),
-      note(`Message ${message.seq} · ${exactly(message.time)}`),
-      note(h("a", { href: address("what-if", { step: message.seq }) }, "What if this went otherwise?")));
+    fill(words, inWords(message), note(`Message ${message.seq} · ${exactly(message.time)}`));
+    whatIf.href = address("what-if", { step: message.seq });
     fill(why, causes(talk, message, steps.jump));
     fill(full, inFull(message));
     if (neighbours) neighbours.step(message.seq);
@@ -93,6 +93,6 @@ export async function conversation(page, id) {
     main,
     h("aside", { class: "stack", "aria-label": "This step" },
       card("Message", talk.listed && h("a", { href: address("recommendation", { conversation: id }) }, "See the list"),
-        besideIt, h("h3", null, "Because"), why, disclosure("In full", full)),
+        besideIt, note(whatIf), h("h3", null, "Because"), why, disclosure("In full", full)),
       neighbours && card("Neighbourhood so far", h("a", { href: trust }, "Web of trust"), neighbours.element)));
 }

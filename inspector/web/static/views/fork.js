@@ -1,10 +1,13 @@
 // A fork is its list of changes, which the address holds. So Back, reload and bookmarks all work.
 
 import { changed, fresh, go } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, reason } from "../dom.js";
 
 const answers = new Map();
 const MOST_KEPT = 100;
+
+export const damaged = (name) =>
+  Object.assign(new Error(`The address is damaged: its ${name} cannot be read. Was it copied whole?`), { expected: true });
 
 /** A part of the address that holds JSON. Whatever is in it, the server checks. */
 export function parsed(page, name, otherwise) {
@@ -15,7 +18,7 @@ export function parsed(page, name, otherwise) {
     value = null;
   }
   if (value?.constructor === otherwise.constructor) return value;
-  throw Object.assign(new Error(`The address is damaged: its ${name} cannot be read. Was it copied whole?`), { expected: true });
+  throw damaged(name);
 }
 
 /** The present address, for some changes and a step counted from the last of them. */
@@ -47,6 +50,8 @@ export function forkOf(page) {
   return { changes, ask, become };
 }
 
+export const refusal = (error) => h("div", { class: "refusal", role: "alert" }, reason(error));
+
 /**
  * A place for news of some work: that it is going on, with a button to stop it, or why it failed.
  * `run` gives its work a signal.
@@ -59,18 +64,18 @@ export function progress(page) {
     const own = (going = new AbortController());
     const stop = h("button", { type: "button", class: "link", onclick: () => own.abort() }, "Stop");
     fill(element, h("p", { class: "note working" }, "The agents are at work… ", stop));
-    let refusal;
+    let refused;
     try {
       await work(AbortSignal.any([own.signal, page.signal]));
     } catch (error) {
       if (error.name !== "AbortError") {
         if (!error.expected) console.error(error);
-        refusal = h("p", { class: "refusal", role: "alert" }, error.message);
+        refused = refusal(error);
       }
     }
     if (own !== going) return;
-    fill(element, refusal);
-    refusal?.scrollIntoView({ block: "nearest" });
+    fill(element, refused);
+    refused?.scrollIntoView({ block: "nearest" });
   }
   return { element, run };
 }

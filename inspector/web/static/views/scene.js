@@ -50,17 +50,21 @@ export function conversationCard(view, playing) {
     fill(editor);
     fill(words, inWords(message), note(`Message ${message.seq} is in hand · ${exactly(message.time)}`));
   }
+  /** Go to a message, which may lie outside the part of a long conversation that is drawn. */
+  function open(seq) {
+    const at = messages.findIndex((message) => message.seq === seq);
+    if (at >= 0) steps.jump(at);
+    else if (seq > 0) go(changed({ step: seq - origin, item: null }));
+  }
   const steps = stepper(page, {
     last, start,
+    keys: { Home: () => open(talk.ends[0]), End: () => open(talk.ends[1]) },
     onstep(at) {
       draw(at);
       fill(news.element);
       remember({ step: view.step() });
     },
-    beyond(direction) {
-      const seq = direction < 0 ? messages[0].seq - 1 : messages[last].seq + 1;
-      if (seq > 0) go(changed({ step: seq - origin, item: null }));
-    },
+    beyond: (direction) => open(direction < 0 ? messages[0].seq - 1 : messages[last].seq + 1),
   });
   draw(start);
   const shown = () => {
@@ -80,11 +84,12 @@ export function conversationCard(view, playing) {
     held.length > 0 && h("p", { class: "caption", hidden: true }, `What if: ${held.join("; ")}.`));
 }
 
-function explained(why) {
+function explained(why, list, item) {
+  const pick = list.chances ? null : list.items.find((one) => one.item === item);
   return [
     h("p", null, h("b", null, `${why.name || why.item}. `), why.verdict),
     [why.why && `Why: ${why.why}.`, why.order].filter(Boolean).map((text) => note(text)),
-    why.has_prediction && waterfall(why),
+    why.has_prediction && waterfall(why, pick?.adjustments),
   ];
 }
 
@@ -105,7 +110,7 @@ export function listsCard(view) {
   const details = scene.after && {
     item: here().params.item,
     onpick: (item) => remember({ item }),
-    of: (item) => replayed(async () => explained(await fork.ask("explanation", { step: start, item }))),
+    of: (item) => replayed(async () => explained(await fork.ask("explanation", { step: start, item }), scene.after, item)),
   };
   const beforeIs = {
     recorded: "Before is what the run recorded.",

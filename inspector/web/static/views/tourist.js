@@ -5,7 +5,7 @@ import { choice, field, fill, h, named, note } from "../dom.js";
 import { pointer } from "../figures/pointer.js";
 import { number } from "../format.js";
 import { methodChoice } from "./changing.js";
-import { form, isTourists, parsed } from "./fork.js";
+import { damaged, form, isTourists, parsed } from "./fork.js";
 import { rater } from "./rater.js";
 
 /** The ratings come after the query, since the debugger puts each just before the conversation in hand. */
@@ -25,6 +25,7 @@ export async function touristForm({ page, fork, scene, onask }) {
   if (!choices.domains.length) return note("This run has no places yet.");
   const [first] = choices.domains;
   const draft = { user: "tourist", in: first, domain: first, method: choices.method, ratings: [], ...parsed(page, "tourist", {}) };
+  if (!Array.isArray(draft.ratings) || draft.ratings.includes(null)) throw damaged("tourist");
   const [rated, map] = [h("ul", { class: "chips", "aria-label": "Your ratings" }), h("div")];
   let drawnMap;
 

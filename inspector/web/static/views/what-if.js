@@ -4,7 +4,7 @@ import { changed, go } from "../api.js";
 import { tabs } from "../controls.js";
 import { card, empty, h, note, replayed } from "../dom.js";
 import { breakpointForm, changeForms } from "./changing.js";
-import { forkOf, isTourists } from "./fork.js";
+import { forkOf, isTourists, refusal } from "./fork.js";
 import { changesCard, conversationCard, listsCard, undoButtons } from "./scene.js";
 import { touristForm } from "./tourist.js";
 
@@ -29,7 +29,7 @@ const touristCard = (page, fork, scene) =>
 function staged(page, fork, scene) {
   const view = {
     page, fork, scene,
-    start: scene.talk.messages[0].seq - scene.origin,
+    start: scene.talk.ends[0] - scene.origin,
     /** Make a change at the message in hand, and show the fork so many steps on from there. */
     make: (change, signal, then = 0) => fork.become([...fork.changes, { ...change, step: view.step() }], then, signal),
   };
@@ -50,7 +50,7 @@ async function body(page, fork) {
       return staged(page, fork, await fork.ask("scene", { step: Number(step ?? 0) }));
     } catch (error) {
       if (!error.expected) throw error;
-      return card("These changes cannot be made", undoButtons(fork), h("p", { class: "refusal", role: "alert" }, error.message));
+      return card("These changes cannot be made", undoButtons(fork), refusal(error));
     }
   }
   if (as === "tourist") {
@@ -59,7 +59,10 @@ async function body(page, fork) {
       card("The list", null, empty("No list yet", "It comes with its reasons, and with what your ratings moved.")));
   }
   const scene = await page.get("scene", { step });
-  return scene.talk ? staged(page, fork, scene) : card("The conversation", null, empty("No messages yet", "There is nothing to change."));
+  if (!scene.talk) return card("The conversation", null, empty("No messages yet", "There is nothing to change."));
+  // A step past either end of the run leads just one message too far, and needs no remark.
+  const isFarOff = step && Math.abs(Number(step) - scene.seq) > 1;
+  return [isFarOff && refusal({ message: `There is no message ${step}. This is the nearest.` }), staged(page, fork, scene)];
 }
 
 export async function show(page) {
