@@ -12,7 +12,7 @@ function labels(values, width) {
   const room = (width - AXIS_ROOM) / values.length - 4;
   const words = values.flatMap((label) => label.split(" "));
   const axisLabel = words.every((word) => textWidth(word, FONT) <= room)
-    ? { interval: 0, lineHeight: 13, width: room, overflow: "break" }
+    ? { interval: 0, hideOverlap: false, lineHeight: 13, width: room, overflow: "break" }
     : { interval: room > FONT ? 0 : "auto", hideOverlap: false, rotate: 40, formatter: shortened(values, 100, FONT) };
   return { type: "category", data: values, axisLabel: { fontSize: FONT, ...axisLabel } };
 }
