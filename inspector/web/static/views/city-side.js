@@ -3,13 +3,15 @@
 import { address } from "../api.js";
 import { card, fill, h, load, note } from "../dom.js";
 import { count, cut, number, tick, when } from "../format.js";
+import { troubles } from "./talk.js";
 
-const MOST_PLACES = 5, MOST_HAPPENINGS = 6;
+const MOST_PLACES = 5, MOST_HAPPENINGS = 6, LONGEST_NAME = 40;
+const short = ({ name }) => cut(name, LONGEST_NAME);
 const DOINGS = {
   arrive: () => "arrives",
   leave: () => "leaves",
   ask: ({ domain }) => `asks in ${domain}`,
-  visit: ({ place, value }) => (value == null ? `visits ${place.name}` : `gives ${place.name} a ${number(value)}`),
+  visit: ({ place, value }) => (value == null ? `visits ${short(place)}` : `gives ${short(place)} a\u00a0${number(value)}`),
 };
 
 /** A person or a place at the moment shown, in a line. */
@@ -35,10 +37,10 @@ function conversations(page, whose, until) {
     return [
       note(rows.length ? `Conversations${span}, the latest first:` : `The log has no conversations${span}.`),
       h("div", { class: "rows" }, rows.map((row) =>
-        h("a", { href: address("conversations", { id: row.conversation, user: whose.user }) },
+        h("a", { href: address("conversations", { id: row.conversation, user: whose.user }), class: row.outcome || null },
           h("span", { class: "topic" }, row.topic),
-          h("small", null, `#${row.conversation} · ${tick(row.time)}`,
-            row.troubles > 0 && h("b", { class: "bad" }, `✕ ${count(row.troubles, "message")} went wrong`))))),
+          h("small", null, `#${row.conversation} · ${tick(row.time)}`),
+          troubles(row)))),
       h("div", { class: "controls" },
         earlier && turn("earlier", "Earlier", { before: rows.at(-1).conversation }),
         Object.keys(bound).length > 0 && turn("latest", "From the end of the run", {})),
@@ -51,7 +53,7 @@ function conversations(page, whose, until) {
 /** `choose` takes a person, a place or null. */
 export function side(page, world, choose) {
   const element = h("div", { class: "chosen stack" });
-  const link = (thing) => h("button", { class: "link", onclick: () => choose(thing) }, cut(thing.name, 40));
+  const link = (thing) => h("button", { class: "link", title: thing.name, onclick: () => choose(thing) }, short(thing));
   let shown, facts, listed;
 
   function offers() {

@@ -2,15 +2,16 @@
 
 import { changed, go, here, remember } from "../api.js";
 import { stepper } from "../controls.js";
-import { card, empty, fill, h, note, replayed, whenShown } from "../dom.js";
+import { caption, card, empty, fill, h, note, replayed, whenShown } from "../dom.js";
 import { lists } from "../figures/lists.js";
-import { sequence, troubled } from "../figures/sequence.js";
+import { sequence } from "../figures/sequence.js";
 import { waterfall } from "../figures/waterfall.js";
 import { exactly, number } from "../format.js";
 import { saveButton } from "../save.js";
 import { alterForm } from "./alter.js";
 import { seek } from "./changing.js";
 import { forked, isTourists, progress } from "./fork.js";
+import { inWords } from "./talk.js";
 
 const WATCHING_MS = 220;
 
@@ -47,24 +48,23 @@ export function conversationCard(view, playing) {
     drop.disabled = alter.disabled = message.status !== "delivered";
     fill(counter, `${number(talk.skipped + at + 1)} of ${number(talk.total)}`);
     fill(editor);
-    fill(words,
-      h("p", { class: "route" },
-        h("span", { class: `tag ${troubled(message) ? "failure" : message.performative}` }, message.performative),
-        ` ${message.sender} → ${message.receiver}`),
-      h("p", { class: "sentence" }, message.sentence),
-      note(`Message ${message.seq} is in hand · ${exactly(message.time)}`));
+    fill(words, inWords(message), note(`Message ${message.seq} is in hand · ${exactly(message.time)}`));
+  }
+  /** Go to a message, which may lie outside the part of a long conversation that is drawn. */
+  function open(seq) {
+    const at = messages.findIndex((message) => message.seq === seq);
+    if (at >= 0) steps.jump(at);
+    else if (seq > 0) go(changed({ step: seq - origin, item: null }));
   }
   const steps = stepper(page, {
     last, start,
+    keys: { Home: () => open(talk.ends[0]), End: () => open(talk.ends[1]) },
     onstep(at) {
       draw(at);
       fill(news.element);
       remember({ step: view.step() });
     },
-    beyond(direction) {
-      const seq = direction < 0 ? messages[0].seq - 1 : messages[last].seq + 1;
-      if (seq > 0) go(changed({ step: seq - origin, item: null }));
-    },
+    beyond: (direction) => open(direction < 0 ? messages[0].seq - 1 : messages[last].seq + 1),
   });
   draw(start);
   const shown = () => {
@@ -79,14 +79,17 @@ export function conversationCard(view, playing) {
     h("div", { class: "bar foot" }, steps.element, counter),
     h("div", { class: "in-hand" }, words, h("div", { class: "controls" }, drop, alter)), news.element, editor,
     // A saved diagram must not pass for the record.
+    messages.length < talk.total &&
+      caption(`Messages ${number(talk.skipped + 1)} to ${number(talk.skipped + messages.length)} of ${number(talk.total)}. Stepping leads to the rest.`),
     held.length > 0 && h("p", { class: "caption", hidden: true }, `What if: ${held.join("; ")}.`));
 }
 
-function explained(why) {
+function explained(why, list, item) {
+  const pick = list.chances ? null : list.items.find((one) => one.item === item);
   return [
     h("p", null, h("b", null, `${why.name || why.item}. `), why.verdict),
     [why.why && `Why: ${why.why}.`, why.order].filter(Boolean).map((text) => note(text)),
-    why.has_prediction && waterfall(why),
+    why.has_prediction && waterfall(why, pick?.adjustments),
   ];
 }
 
@@ -107,7 +110,7 @@ export function listsCard(view) {
   const details = scene.after && {
     item: here().params.item,
     onpick: (item) => remember({ item }),
-    of: (item) => replayed(async () => explained(await fork.ask("explanation", { step: start, item }))),
+    of: (item) => replayed(async () => explained(await fork.ask("explanation", { step: start, item }), scene.after, item)),
   };
   const beforeIs = {
     recorded: "Before is what the run recorded.",
