@@ -79,7 +79,7 @@ def test_a_killed_run_says_so_and_another_run_takes_over_the_tab(page):
         sim.run.repository.set_fact("script", {"name": "mine", "question": "Why?"})
         sim.recommend("ana", "hotel")
     with Simulation("long.db", settings={"method": "tdcdcars"}) as sim:
-        for domain in range(8):  # its refresh has each sub-domain ask all the others
+        for domain in range(10):  # its refresh has each sub-domain ask all the others
             sim.add_item(f"d{domain}", "place")
         sim.join("zed")
         for domain in sim.domains:
@@ -143,6 +143,7 @@ def test_two_runs_hear_of_the_second_and_of_a_server_that_has_only_one(page):
         with Simulation("b.db") as sim:
             sim.recommend("ben", "hotel", method="cf")
         page.get_by_role("button", name="Show the latest").click()
+        page.get_by_role("button", name="1 only in B").click()
         expect(card(page, "Their lists")).to_contain_text("ben: hotel")
         card(page, "b.db").get_by_role("link", name="Open").click()
         expect(page.locator("#runs [aria-pressed=true]")).to_contain_text("b.db")

@@ -23,6 +23,7 @@ def server(tmp_path_factory):
     for db, settings in zip(dbs, ({}, {"neighbours": 1, "timezone": "UTC"}), strict=True):
         with run_scenario("classroom", db, settings={"method": "tdcdcars"} | settings).sim as sim:
             sim.add_item("hotel", HOSTILE, name=HOSTILE, latitude=28.6, longitude=77.2)
+            sim.add_item("hotel", "haveli", latitude=28.6, longitude=77.2)
             sim.advance(hours=5 * len(settings))
     before = [db.read_bytes() for db in dbs]
     with serving(dbs[0], other=dbs[1]) as server:

@@ -39,8 +39,17 @@ export function pointer(dots, pins, onpoint) {
   const figure = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Map of the places. Click where you are.", onclick });
   const unseen = note();
 
+  /** Unless the reader has chosen a zoom, go out as far as it takes to show the whole list. */
+  function aim() {
+    centre = zooms ? you ?? heart : middle;
+    if (zooms && !zoomsOf.has(name) && !pins.filter(Boolean).every(inView)) {
+      zooms--;
+      aim();
+    }
+  }
+
   function draw() {
-    centre ??= zooms ? you ?? heart : middle;
+    if (!centre) aim();
     const [x, y] = you ? point(you) : [];
     const seen = pins.flatMap((pin, at) => (pin && inView(pin) ? [{ rank: at + 1, place: point(pin) }] : []));
     const spots = spreadOut(seen.map(({ place }) => place), you ? [[x, y]] : [], FRAME, APART);
