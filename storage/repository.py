@@ -219,11 +219,6 @@ class Repository:
     def user_count(self) -> int:
         return self.execute(select(func.max(schema.users.c.number) + 1)).scalar() or 0
 
-    def users_containing(self, text: str, most: int) -> list[str]:
-        name = schema.users.c.name
-        query = select(name).where(name.contains(text, autoescape=True)).limit(most)
-        return list(self.execute(query).scalars())
-
     def first_rating_event(self, user: str) -> int | None:
         ratings = schema.ratings.c
         return self.execute(select(ratings.event).where(ratings.user == user).limit(1)).scalar()

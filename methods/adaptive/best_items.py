@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.best import BAR, KEY, KEYS_PER_UNIT, key_of, new_shortlist, offer
+from ..kernels.best import BAR, KEY, KEYS_PER_UNIT, Order, key_of, new_shortlist, offer
 from ..kernels.compiled import kernel, kernel_part
 from ..kernels.top_items import top_n
-from ..kernels.votes import vote_by_item
+from ..kernels.votes import vote_by_item, vote_by_neighbour
 from .blend import (
     MOST_VOTE,
     Person,
@@ -28,6 +28,8 @@ from .neighbours import DAMPING, leaning_and_headroom
 
 CAUTION = 0.25
 """The share of a place's uncertainty that is taken off its score."""
+_FIRST_LOOK = 0.5
+"""The best neighbours get this share of the work of going through the items' raters."""
 _ROUNDING = 1e-6
 """Each sieve is this much too wide, so that an item which could tie gets through."""
 
@@ -97,15 +99,46 @@ def first_of(scored: Scored, visitors: np.ndarray, rank: np.ndarray, n: int) -> 
 @kernel_part
 def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
     """What the neighbours add to each item's prediction, in stars."""
-    weight, order, k, by_item, means, say, leanings = voters[1:]
+    by_item, means, say, leanings = voters[5:]
     offsets = np.empty(len(items))
     for slot, item in enumerate(items):
         if np.isnan(leanings[item, 0]):
             leanings[item, 0], leanings[item, 1] = leaning_and_headroom(item, by_item, means, say)
         offsets[slot] = leanings[item, 0]
-    votes = vote_by_item(items, 0.0, weight, order, k, DAMPING, by_item, means, offsets)[0]
+    votes = _vote(items, offsets, voters)
     for slot, share in enumerate(shares_of_the_vote(items, votes, places)):
         votes[slot] *= share
+    return votes
+
+
+@kernel_part
+def _vote(items: np.ndarray, offsets: np.ndarray, voters: Voters) -> np.ndarray:
+    """In a dense world, the best few neighbours already give most of the items their k voters."""
+    weight, order, k, by_user, by_item, means = voters[1:7]
+    ratings_left, few = 0.0, 0
+    for item in items:
+        ratings_left += _FIRST_LOOK * by_item.count[item]
+    while few < len(order.users) and ratings_left > 0:
+        ratings_left -= by_user.count[order.users[few]]
+        few += 1
+    votes, support = np.empty(len(items)), np.zeros(len(items), np.int64)
+    if few > k:
+        best_few, size = Order(order.users[:few], order.place), len(by_item.start)
+        votes, support = vote_by_neighbour(
+            items, 0.0, weight, best_few, k, DAMPING, by_user, means, size, offsets
+        )
+    rest, their_offsets, size = np.empty(len(items), np.int64), np.empty(len(items)), 0
+    for slot, item in enumerate(items):
+        rest[size], their_offsets[size] = item, offsets[slot]
+        size += support[slot] < k
+    by_raters = vote_by_item(
+        rest[:size], 0.0, weight, order, k, DAMPING, by_item, means, their_offsets
+    )[0]
+    size = 0
+    for slot in range(len(items)):
+        if support[slot] < k:
+            votes[slot] = by_raters[size]
+            size += 1
     return votes
 
 
@@ -121,7 +154,7 @@ def _pull(places: Places, voters: Voters) -> float:
 @kernel_part
 def _near_enough(scored: Scored, bar: float, pull: float, voters: Voters) -> Scored:
     """Those that a vote could lift to the bar. They are moved to the front of `scored`."""
-    by_item, means, say, leanings = voters[4:]
+    by_item, means, say, leanings = voters[5:]
     at, items, score = scored
     size = 0
     for slot, item in enumerate(items):

@@ -55,6 +55,7 @@ class Voters(NamedTuple):
     weight: np.ndarray
     order: Order
     k: int
+    by_user: Rows
     by_item: Rows
     means: np.ndarray
     say: np.ndarray

@@ -65,7 +65,7 @@ def voters_of(neighbourhood: Neighbourhood) -> Voters:
     known, ratings = neighbourhood.extra.items, neighbourhood.evidence.domain.ratings
     return Voters(
         neighbourhood.order.users, neighbourhood.weight, neighbourhood.order, neighbourhood.k,
-        ratings.by_item, ratings.means, known.say, known.leanings,
+        ratings.by_user, ratings.by_item, ratings.means, known.say, known.leanings,
     )  # fmt: skip
 
 

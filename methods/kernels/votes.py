@@ -1,8 +1,8 @@
 """Gather the two sums of eq. 8 for many items: item by item, or neighbour by neighbour.
 
 Both kernels take `items` (n,), `base` as m_a, and `weight` and `means` (users,). `damping` is added
-to the sum of the weights. They return the predictions, float64 (n,), and the numbers of voters,
-int64 (n,).
+to the sum of the weights, and `offsets`, (n,), to the means of each item's voters. They return the
+predictions, float64 (n,), and the numbers of voters, int64 (n,).
 """
 
 import numpy as np
@@ -28,7 +28,7 @@ def vote_by_item(
     means: np.ndarray,
     offsets: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Go through each item's raters. `offsets`, (n,), is added to the mean of its voters."""
+    """Go through each item's raters."""
     prediction, support = np.zeros(len(items)), np.zeros(len(items), np.int64)
     scratch, found = scratch_for(order), np.empty(k, np.int64)
     start, count, raters, ratings = by_item
@@ -62,6 +62,7 @@ def vote_by_neighbour(
     by_user: Rows,
     means: np.ndarray,
     all_items: int,
+    offsets: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Go through each neighbour's ratings. The best come first, so an item's first k count."""
     start, count, rated, ratings = by_user
@@ -87,6 +88,7 @@ def vote_by_neighbour(
     for slot in range(len(items)):
         item = np.uint64(items[slot])
         deviations, weights = sums[item, _DEVIATIONS], sums[item, _WEIGHTS]
+        deviations -= offsets[slot] * weights
         prediction[slot] = predicted_rating(base, deviations, weights + damping)
         support[slot] = min(met[item], k)
     return prediction, support

@@ -70,12 +70,12 @@ def vote(neighbourhood: Neighbourhood, items: np.ndarray, base: float) -> Estima
     domain = neighbourhood.evidence.domain
     ratings, size = domain.ratings, len(domain.items)
     voting = neighbourhood.weight, neighbourhood.order, neighbourhood.k, neighbourhood.damping
-    long_list = size > _SMALL_CATALOGUE and len(items) > _LONG_LIST * size
-    if long_list and neighbourhood.offsets is None:
-        found = vote_by_neighbour(items, float(base), *voting, ratings.by_user, ratings.means, size)
+    base, offsets = float(base), neighbourhood.offsets_of(items)
+    if size > _SMALL_CATALOGUE and len(items) > _LONG_LIST * size:
+        by_user = ratings.by_user
+        found = vote_by_neighbour(items, base, *voting, by_user, ratings.means, size, offsets)
     else:
-        offsets = neighbourhood.offsets_of(items)
-        found = vote_by_item(items, float(base), *voting, ratings.by_item, ratings.means, offsets)
+        found = vote_by_item(items, base, *voting, ratings.by_item, ratings.means, offsets)
     return Estimates(*found)
 
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from ....domains.catalogue import EARTH_RADIUS_KM
 from ....domains.sparse import Packed
+from ..threads import one_thread
 from .inputs import Here, History, VisitData
 from .links import gram_of, links_of
 from .model import DISLIKED, LIKED, UNFITTED, VisitModel
@@ -61,7 +61,7 @@ def fit_likely(data: VisitData) -> VisitModel:
     model = replace(UNFITTED, liked_from=float(liked_from))
     import scipy.linalg  # noqa: F401, as the limit reaches only the libraries that are loaded
 
-    with threadpool_limits(1):  # threads would change the last places, and gain little
+    with one_thread():
         if model.liked(data.rating).sum() >= FEWEST_LIKES:
             model = _tuned(model, data)
         model, gram = _with_visits(model, data, np.ones(len(data.user), bool))
