@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .locks import fold_journal
 from .repository import Repository
 
 _copies: dict[Path, Repository] = {}
@@ -31,6 +32,7 @@ def reading(path: str | Path) -> Iterator[Repository]:
                 yield repository
             finally:
                 repository.database.let_go()
+                fold_journal(real)  # as closing would, and a kept copy may never be closed
             return
     with repository:
         yield repository

@@ -100,6 +100,7 @@ def test_an_old_file_that_is_read_again_and_again_is_migrated_once(monkeypatch):
         with reading(db) as record:
             events = record.last_event()
     assert len(migrations) == 1
+    assert list(Path().glob(f"{db}*")) == [Path(db)]
     with Repository(Database(db)) as writer:
         writer.set_fact("since", True)
         writer.commit()
