@@ -46,7 +46,7 @@ PERIODIC_SETTINGS = {"trust_threshold", "web_size", "neighbours", "scale", "defe
 WORTH_A_FIT = 0.01
 """A refresh that is called for also fits, if more than this share of the ratings has changed."""
 FEW = "few"
-"""In the event of an import too small for a refresh: the share of ratings that await one."""
+"""In the event of an import too small for a refresh: the share that such imports in a row add."""
 _KEEPERS = "correlation", "trust", "distrust"
 """The roles that hold periodic results."""
 _CHANGE_NO_WORK = {"query", "advance", "note", "begin_periodic", "finish_periodic"}

@@ -211,7 +211,7 @@ def inspect(
         o.refuse(ctx, ["--db"], f"does not go with {a}. For two runs: inspect A.db B.db")
     runs = [existing(path.expanduser()) for path in (a, b) if path] or [existing(db)]
     for run in runs:  # a bad file or script is reported here, and not in the page
-        with reading(run):  # so that a bad file is refused here, and not in the browser
+        with reading(run):
             pass
     plugins(scripts)
     token = Token()

@@ -11,7 +11,7 @@ from typing import Any
 from ..common.collector import collector_paused
 
 UNUSED = "networkx", "mesa.experimental.continuous_space", "numpy.f2py", "numpy.testing"
-"""Mesa and scipy import these, and no command needs them. They take a fifth of the loading."""
+"""Mesa and scipy import these, and few commands need them. They take a fifth of the loading."""
 
 
 class _Deferred(ModuleType):

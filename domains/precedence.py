@@ -71,7 +71,7 @@ def not_yet_held(
 
     Args:
         rows: the table, with a `time` that may be NaN.
-        held: the world's history for the same users, with `time`, `outdated` and `live`.
+        held: the world's history for the same pairs, with `time`, `outdated` and `live`.
         pair: the columns that say who rated what.
         values: the columns that say how.
     """

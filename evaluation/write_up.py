@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ..domains.opinions import ALL_THE_SAME
 from .findings import Estimates, Findings
 from .marks import BOLD_MEANS, Marks
 from .metrics import BETTER, NAMES, OF_PREDICTIONS
@@ -53,7 +54,7 @@ def notes_on(findings: Findings, split: str) -> list[str]:
         return [*notes, f"{lists} {why}"]
     notes.append(f"Lists: {findings.ranking}.")
     alike = findings.data.ratings["domain"][findings.data.stars.isna()].unique()
-    notes += [f"The {name} ratings are all the same, so they count as visits." for name in alike]
+    notes += [ALL_THE_SAME.format(name) for name in alike]
     return [*notes, _WHICH_AIM] if any(run.aim for run in findings.runs) else notes
 
 

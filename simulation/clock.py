@@ -94,15 +94,14 @@ class WorldClock:
             raise InputError(f"The clock only moves forward, from {with_zone(self.now)}.")
         return start, until
 
-    def move(self, until: int) -> bool:
-        """Move forward, with the work that falls due. Returns whether there was a way to go."""
+    def move(self, until: int) -> None:
+        """Move forward, with the work that falls due."""
         run = self.run
         if until <= run.system.platform.now:
-            return False
+            return
         if self.is_real:
             self.lead = max(self.lead, until - real_time())
         with run.change(durable=False):
             run.happen("advance", {"until": until})
             if not run.mode.stepping:
                 run.settle()
-        return True

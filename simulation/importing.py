@@ -253,7 +253,7 @@ def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
         frame = given.assign(outdated=outdated(given))
     before = world.size
     if len(frame) and _are_few(run, frame):
-        about[FEW] = _share_since_refresh(run, frame)
+        about[FEW] = _share_with_small_imports(run, frame)
         notes.append(_AS_IF_RATED)
     if len(frame):
         run.happen("import", about | {"rows": len(frame)}, frame)
@@ -271,10 +271,10 @@ def _import_ratings(run: Run, rows: Rows, summary: ImportSummary) -> None:
 
 def _are_few(run: Run, frame: pd.DataFrame) -> bool:
     """Whether some ratings can do without a refresh and a fit of their own."""
-    return _share_since_refresh(run, frame) <= run.system.platform.settings.fit_change
+    return _share_with_small_imports(run, frame) <= run.system.platform.settings.fit_change
 
 
-def _share_since_refresh(run: Run, frame: pd.DataFrame) -> float:
+def _share_with_small_imports(run: Run, frame: pd.DataFrame) -> float:
     """The most that some ratings add to a sub-domain, plus that of the small imports before."""
     domains, shares = run.system.world.domains, [0.0]
     for name, size in frame.groupby("domain", observed=True).size().items():

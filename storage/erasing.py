@@ -28,7 +28,7 @@ def may_name(mentions: Mentions, *columns: Any) -> Condition:
     return or_(*(func.instr(column, clue) > 0 for column in columns for clue in mentions.clues))
 
 
-def pages(repository: Repository, key: Any, query: Any) -> Iterator[list[Any]]:
+def _pages(repository: Repository, key: Any, query: Any) -> Iterator[list[Any]]:
     """A query's rows in parts, between which its table may change. `key` is its first column."""
     query, last = query.order_by(key).limit(_PAGE), -1
     while rows := repository.execute(query.where(key > last)).all():
@@ -36,7 +36,7 @@ def pages(repository: Repository, key: Any, query: Any) -> Iterator[list[Any]]:
         last = rows[-1][0]
 
 
-def change_rows(repository: Repository, table: Table, rows: list[dict[str, Any]]) -> None:
+def _change_rows(repository: Repository, table: Table, rows: list[dict[str, Any]]) -> None:
     """Each dict has a row's primary key as `key`, and its new values."""
     if rows:
         (key,) = table.primary_key
@@ -71,12 +71,12 @@ def forget_hashes_of_imports(repository: Repository, users: Collection[str]) -> 
     is_theirs = (events.c.kind == "import") & events.c.id.in_(union(*theirs))
     rows = repository.execute(select(events.c.id, events.c.data).where(is_theirs)).all()
     changed = [{"key": key, "data": to_json(from_json(data) | {"hash": ""})} for key, data in rows]
-    change_rows(repository, events, changed)
+    _change_rows(repository, events, changed)
 
 
 def clean_events(repository: Repository, mentions: Mentions) -> None:
     query = select(events.c.id, events.c.kind, events.c.data)
-    for rows in pages(repository, events.c.id, query.where(may_name(mentions, events.c.data))):
+    for rows in _pages(repository, events.c.id, query.where(may_name(mentions, events.c.data))):
         gone, changed = [], []
         for number, kind, text in rows:
             data = from_json(text)
@@ -87,7 +87,7 @@ def clean_events(repository: Repository, mentions: Mentions) -> None:
                 words = summary(kind, cleaned)
                 changed.append({"key": number, "data": to_json(cleaned), "summary": words})
         repository.execute(delete(events).where(events.c.id.in_(gone)))
-        change_rows(repository, events, changed)
+        _change_rows(repository, events, changed)
 
 
 def _cleaned(kind: str, data: dict[str, Any], mentions: Mentions) -> dict[str, Any] | None:
