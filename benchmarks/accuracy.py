@@ -11,8 +11,8 @@ import pandas as pd
 from tourtrust.domains.context import Context
 from tourtrust.evaluation import evaluate, load, movielens
 from tourtrust.methods import method_named
+from tourtrust.methods.adaptive.blend import PARTS
 from tourtrust.methods.adaptive.fitting import fit
-from tourtrust.methods.adaptive.model import PARTS
 from tourtrust.methods.bulk import Bulk
 from tourtrust.scenarios import Simulation
 

@@ -78,8 +78,8 @@ class Ranking(ABC):
     aim = ""
     voter = "neighbour"
     """What an item's support is a number of."""
-    draws_lots = False
-    """Whether the order depends on the occasion's luck."""
+    draws_lots = True
+    """Whether the order may depend on the occasion's luck."""
 
     def __init__(self, evidence: Evidence, occasion: Occasion) -> None:
         self.domain, self.user, self.context = evidence.domain, evidence.user, occasion.context

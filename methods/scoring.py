@@ -95,6 +95,8 @@ class Scorer:
 class ByStages(Ranking):
     """The order of a method without aims: that of its `rank` stage, or of a short cut to it."""
 
+    draws_lots = False
+
     def __init__(self, scorer: Scorer, occasion: Occasion) -> None:
         super().__init__(scorer.evidence, occasion)
         self._scorer = scorer

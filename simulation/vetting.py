@@ -17,7 +17,7 @@ from ..common.settings import Settings
 from ..domains.sparse import Graph
 from ..domains.traits import KINDS
 from ..methods.adaptive import likely
-from ..methods.adaptive.model import PARTS
+from ..methods.adaptive.blend import PARTS
 from ..storage.arrays import well_formed
 from ..storage.repository import Repository
 from .checks import MAX_LIST_LENGTH

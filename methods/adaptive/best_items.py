@@ -14,6 +14,7 @@ from ..kernels.top_items import top_n
 from ..kernels.votes import vote_by_item, vote_by_neighbour
 from .blend import (
     MOST_VOTE,
+    VOTES,
     Person,
     Places,
     Voters,
@@ -23,7 +24,6 @@ from .blend import (
     taste_for,
     unsure_of,
 )
-from .model import VOTES
 from .neighbours import DAMPING, leaning_and_headroom
 
 CAUTION = 0.25

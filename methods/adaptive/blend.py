@@ -12,8 +12,22 @@ from ...domains.sparse import Rows
 from ..kernels.best import Order
 from ..kernels.compiled import Int, kernel, kernel_part
 from .factors import FACTORS
-from .model import CUBE, PARTS, SQUARE, VOTES
 
+PARTS = (
+    "item bias",
+    "user bias",
+    "taste",
+    "neighbours",
+    "constant",
+    "cross",
+    "square",
+    "cube",
+    "reach",
+    "taste reach",
+)
+BIAS, GENEROSITY, TASTE, VOTES, FIRST_BEND = range(5)
+"""Positions in PARTS. The parts from FIRST_BEND on bend the sum of the first three."""
+SQUARE, CUBE = PARTS.index("square"), PARTS.index("cube")
 MOST_VOTE = 0.4
 """The neighbours move a prediction by no more than this many standard deviations."""
 LOWEST_TOTAL, HIGHEST_TOTAL = -1.6, 1.2

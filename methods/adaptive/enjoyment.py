@@ -23,6 +23,7 @@ class Best(Ranking):
     """The places that the user will most enjoy, allowing for how thin the evidence is."""
 
     aim = "best"
+    draws_lots = False
     voter = "visitor"
 
     def __init__(self, scorer: Scorer, occasion: Occasion) -> None:

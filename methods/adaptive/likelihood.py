@@ -25,6 +25,7 @@ class Likely(Ranking):
     """Where the user will probably go. The score is the chance, in per cent."""
 
     aim = "likely"
+    draws_lots = False
     voter = "visitor"
 
     def __init__(self, scorer: Scorer, occasion: Occasion) -> None:

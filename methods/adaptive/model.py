@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...common.saving import record
+from .blend import FIRST_BEND, PARTS
 from .context_effects import ContextEffects
 from .domain_biases import DomainBiases
 from .factors import FACTORS, ITEM_WIDTH, NOISE, USER_WIDTH
@@ -13,21 +14,6 @@ from .forecast import Forecast
 from .outside import Agreement
 from .trait_effects import TraitEffects
 
-PARTS = (
-    "item bias",
-    "user bias",
-    "taste",
-    "neighbours",
-    "constant",
-    "cross",
-    "square",
-    "cube",
-    "reach",
-    "taste reach",
-)
-BIAS, GENEROSITY, TASTE, VOTES, FIRST_BEND = range(5)
-"""Positions in PARTS. The parts from FIRST_BEND on bend the sum of the first three."""
-SQUARE, CUBE = PARTS.index("square"), PARTS.index("cube")
 FIRST_BLEND = np.array([1, 1, 0.85, 0.4, 0.04, -0.12, -0.04, -0.03, 0.1, 0.05])
 """The weight of each of PARTS, until there are enough ratings to learn them."""
 ANCHOR_RATERS = 3

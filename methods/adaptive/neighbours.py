@@ -59,17 +59,24 @@ def _meetings(user: int, by_user: Rows, by_item: Rows) -> int:
     return total
 
 
+@kernel_part
+def _with_more_room(others: np.ndarray, values: np.ndarray, kept: int) -> tuple[np.ndarray, ...]:
+    more_others, more_values = np.empty(2 * len(others), np.int32), np.empty(2 * len(others))
+    for at in range(kept):
+        more_others[at], more_values[at] = others[at], values[at]
+    return more_others, more_values
+
+
 @kernel
 def _alike(
     users: np.ndarray, by_user: Rows, by_item: Rows, means: np.ndarray, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The neighbours of user i, and their similarities, lie from `edges[i]` to `edges[i + 1]`."""
-    room, most = 0, 0
+    most = 0
     for user in users:
-        own_room = min(_meetings(user, by_user, by_item), len(means))
-        room, most = room + own_room, max(most, own_room)
+        most = max(most, min(_meetings(user, by_user, by_item), len(means)))
     edges = np.zeros(len(users) + 1, np.int64)
-    others, values = np.empty(room, np.int32), np.empty(room)
+    others, values = np.empty(most, np.int32), np.empty(most)
     met, sums = np.empty(most + 1, np.int32), np.empty((most + 1, PEARSON_COLUMNS))
     # A user's mark is minus their row in `sums`, or says how often they were met: `once` or more.
     # That number rises for each asker, so that old marks need no clearing.
@@ -108,6 +115,8 @@ def _alike(
                 add_pearson(
                     sums, np.uint32(-marks[other]), mine, ratings[at] - means[other] - usual
                 )
+        if kept + size - 1 > len(others):
+            others, values = _with_more_room(others, values, kept)
         for row in range(1, size):
             marks[met[row]], shared = 0, sums[row, COUNT]
             value = pearson(sums, row, FEWEST_SHARED) * shared / (shared + HALF_SURE)

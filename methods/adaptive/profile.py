@@ -10,10 +10,9 @@ from ...domains.sparse import read_only
 from ...domains.world import Domain, World
 from ..kernels.compiled import kernel
 from ..neighbourhood import Evidence
-from .blend import Person, uncertainties
+from .blend import TASTE, Person, uncertainties
 from .factors import DOUBT, FACTORS, ITEM_BIAS, USER_BIAS, user_features
 from .items import Items
-from .model import TASTE
 from .trait_effects import likings
 
 USUAL_RATINGS = 8
@@ -216,15 +215,30 @@ def profile(evidence: Evidence, settings: Settings) -> Profile:
     return Profile(items, generosity, tastes, scatter, liked, items.traits.matrix @ liked)
 
 
-def profiles(
-    users: np.ndarray, items: Items, target: Domain, world: World, settings: Settings
-) -> Profiles:
-    """`profile` for many users."""
-    owners, rated = {}, {}
+def rated_by(users: np.ndarray, world: World) -> dict[str, tuple[np.ndarray, ...]]:
+    """By sub-domain, some users' ratings: the user's position among them, the item, the rating."""
+    found = {}
     for name, domain in world.domains.items():
         by_user = domain.ratings.by_user
-        owners[name], at = by_user.entries(users)
-        rated[name] = read_only(by_user.index[at]), read_only(by_user.value[at])
+        owner, at = by_user.entries(users)
+        found[name] = owner, by_user.index[at], by_user.value[at]
+    return found
+
+
+def profiles(
+    users: np.ndarray,
+    asks: np.ndarray,
+    ratings: Mapping[str, tuple[np.ndarray, ...]],
+    items: Items,
+    target: Domain,
+    settings: Settings,
+) -> Profiles:
+    """`profile` for the users whom the mask `asks` picks. `ratings` is `rated_by(users)`."""
+    users, place, owners, rated = users[asks], asks.cumsum() - 1, {}, {}
+    for name, (owner, their_items, marks) in ratings.items():
+        kept = asks[owner]
+        owners[name] = place[owner[kept]]
+        rated[name] = read_only(their_items[kept]), read_only(marks[kept])
     names, *columns = zip(*_in_the_model(items, target.name, rated), strict=True)
     owner = np.concatenate([owners[name] for name in names])
     by_owner = np.argsort(owner, kind="stable")

@@ -10,9 +10,17 @@ from ..kernels.lookup import add
 from ..neighbourhood import Evidence, Neighbourhood, Origin
 from ..paper.prediction import Estimates, vote
 from ..paper.terms import vote_terms, with_terms
-from .blend import Voters, before_the_vote, parts_in_stars, shares_of_the_vote
+from .blend import (
+    BIAS,
+    FIRST_BEND,
+    GENEROSITY,
+    TASTE,
+    Voters,
+    before_the_vote,
+    parts_in_stars,
+    shares_of_the_vote,
+)
 from .factors import FACTORS
-from .model import BIAS, FIRST_BEND, GENEROSITY, TASTE
 from .neighbours import DAMPING, STATED, leanings
 from .profile import Profile, profile
 

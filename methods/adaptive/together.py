@@ -22,7 +22,7 @@ from .best_items import CAUTION, Offer, best_items, the_votes
 from .blend import Person, Places, Voters, before_the_vote, uncertainties
 from .enjoyment import Best
 from .neighbourhoods import Likenesses, Neighbours
-from .profile import Profiles, profiles
+from .profile import Profiles, profiles, rated_by
 
 _FIRST_BLOCK, _GROWTH = 256, 16
 _ENTRIES = 1_000_000
@@ -127,12 +127,14 @@ class Together:
             last = min(first + size, len(everyone))
             some, rows = everyone[first:last].astype(np.int64), order[starts[first] : starts[last]]
             similar, entries = Likenesses(self._world, some), 1
+            rated = rated_by(some, self._world)
             for home in np.unique(homes[rows]).tolist():
                 there = rows[homes[rows] == home]
                 asking, edges = np.unique(users[there], return_index=True)
                 stranger, at = self._strangers[home], some.searchsorted(asking)
                 known = stranger.neighbourhood.extra.items
-                theirs = profiles(some[at], known, stranger.domain, self._world, stranger.settings)
+                asks = np.isin(some, asking)
+                theirs = profiles(some, asks, rated, known, stranger.domain, stranger.settings)
                 neighbours = similar.neighbours(stranger, at)
                 entries += len(neighbours.users) + theirs.suits.size
                 edges = np.append(edges, len(there))

@@ -106,10 +106,13 @@ def orders_of(
     """The users between each two `edges`. Where the mask `chosen` says, in the order of `best`."""
     if not chosen.any():
         return users
-    assert len(rank) < _RANKS and weights.max() < _HEAVIEST
+    fits = len(rank) < _RANKS and weights.max() < _HEAVIEST
     ordered, by_rank = users.copy(), np.empty(len(rank), np.int32)
     by_rank[rank] = np.arange(len(rank))
     for span in map(slice, edges[:-1][chosen].tolist(), edges[1:][chosen].tolist()):
+        if not fits:
+            ordered[span] = users[span][in_order(users[span], weights[span], rank)]
+            continue
         keys = np.rint(weights[span] * KEYS_PER_UNIT).astype(np.int64)
         keys = rank[users[span]] - (keys << _RANK_BITS)
         keys.sort()
