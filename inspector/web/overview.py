@@ -36,6 +36,8 @@ _TITLES = {
 }
 _MOST_MARKS = 100
 _MOMENTS = 12
+_LONG_RUN = 50_000
+"""To replay so many messages takes several seconds."""
 
 users = people.users
 
@@ -153,7 +155,8 @@ def moments(log: Log, user: str | None = None, at: int | None = None) -> list[di
     last = log.last_seq()
     stored = sorted(row.seq for row in snapshots if row.seq >= first)
     places = {first + (last - first) * part // _MOMENTS + 1 for part in range(_MOMENTS)}
-    if len(stored) > _MOMENTS // 2:  # a long run: stop where no replay is needed
+    is_long = len(stored) > _MOMENTS // 2 or last - first > _LONG_RUN
+    if stored and is_long:  # stop where no replay is needed
         places = {stored[len(stored) * part // _MOMENTS] + 1 for part in range(_MOMENTS)}
     places.discard(1)  # before the first refresh, the agents hold no webs
     rows = filter(None, map(log.message, sorted(places | {at or 0})))
