@@ -221,7 +221,7 @@ class Bulk:
         ids = np.empty(len(row), object)
         for home in np.unique(homes[row]).tolist():
             there = homes[row] == home
-            ids[there] = self.world.domains[domains[home]].items.named(items[there])
+            ids[there] = self.world.domains[str(domains[home])].items.named(items[there])
         asked = (queries[name].to_numpy(object)[row] for name in ("user", "domain"))
         rank = 1 + np.arange(len(row)) - row.searchsorted(row)
         columns = *asked, rank, ids, prediction, score, support > 0, uncertainty

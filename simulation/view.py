@@ -39,7 +39,7 @@ from .turns import in_turn
 class WorldView(ABC):
     """A `Simulation` is a view of the present, and the debugger has one of a past moment."""
 
-    _lock: AbstractContextManager[None] = nullcontext()
+    _lock: AbstractContextManager[Any] = nullcontext()
 
     @property
     @abstractmethod

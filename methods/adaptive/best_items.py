@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.best import BAR, KEY, KEYS_PER_UNIT, Order, key_of, new_shortlist, offer
-from ..kernels.compiled import kernel, kernel_part
+from ..kernels.compiled import Int, kernel, kernel_part
 from ..kernels.top_items import top_n
 from ..kernels.votes import vote_by_item, vote_by_neighbour
 from .blend import (
@@ -167,7 +167,7 @@ def _near_enough(scored: Scored, bar: float, pull: float, voters: Voters) -> Sco
 
 
 @kernel_part
-def _contenders(offered: Offer, n: int, places: Places, person: Person, bar: float) -> Scored:
+def _contenders(offered: Offer, n: Int, places: Places, person: Person, bar: float) -> Scored:
     """The items that reach a bar before the vote. Unless n is 0, it rises to the n-th so far."""
     items, added, by_falling_bias, passed_over = offered[:4]
     bias, doubt, vectors, factor_doubt = places[:4]

@@ -103,7 +103,7 @@ def blend_parts(
 
 
 @kernel_part
-def blended(bias: float, generosity: float, taste: float, reach: float, blend: np.ndarray) -> float:
+def blended(bias: Any, generosity: float, taste: float, reach: float, blend: np.ndarray) -> float:
     """The sum of the parts times their weights, without the vote, in standard deviations."""
     total = 0.0
     for column, part in enumerate(_row(bias, generosity, taste, 0.0, reach)):
@@ -135,7 +135,7 @@ def ceiling(generosity: float, reach: float, blend: np.ndarray) -> tuple[float, 
 
 
 @kernel_part
-def taste_for(item: Int, vectors: np.ndarray, tastes: np.ndarray, suits: np.ndarray) -> float:
+def taste_for(item: Int, vectors: np.ndarray, tastes: np.ndarray, suits: np.ndarray) -> Any:
     taste = suits[item] if len(suits) else 0.0
     for factor in range(len(tastes)):
         taste += tastes[factor] * vectors[item, FACTORS + factor]
@@ -143,7 +143,7 @@ def taste_for(item: Int, vectors: np.ndarray, tastes: np.ndarray, suits: np.ndar
 
 
 @kernel_part
-def unsure_of(item: Int, doubt: np.ndarray, factor_doubt: np.ndarray, tastes: np.ndarray) -> float:
+def unsure_of(item: Int, doubt: np.ndarray, factor_doubt: np.ndarray, tastes: np.ndarray) -> Any:
     """One standard deviation of how good an item is for a user, in those of a rating."""
     variance = doubt[item]
     for factor in range(len(tastes)):

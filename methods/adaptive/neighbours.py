@@ -6,7 +6,7 @@ from ...common.settings import Settings
 from ...domains.matrix import RatingMatrix
 from ...domains.sparse import Rows
 from ...domains.world import Domain
-from ..kernels.compiled import kernel, kernel_part
+from ..kernels.compiled import Int, kernel, kernel_part
 from ..overlap import Overlap
 from ..paper.formulas import COUNT, FEWEST_SHARED, PEARSON_COLUMNS, add_pearson, pearson
 from ..weights import NOBODY, Weights
@@ -50,7 +50,7 @@ def leanings(items: np.ndarray, by_item: Rows, means: np.ndarray, say: np.ndarra
 
 
 @kernel_part
-def _meetings(user: int, by_user: Rows, by_item: Rows) -> int:
+def _meetings(user: int, by_user: Rows, by_item: Rows) -> Int:
     """How many ratings the user's items have. A user with too few items meets nobody."""
     total = 0
     if 0 <= user < len(by_user.start) and by_user.count[user] >= FEWEST_SHARED:

@@ -249,8 +249,8 @@ def profiles(
         return Profiles(generosity, reach, tastes, np.zeros((len(users), 0)))
     suits = np.zeros((len(users), len(items.bias)))
     for who in np.unique(owners[target.name]).tolist():
-        own, theirs = target.ratings.by_user.row(users[who]), left[edges[who] :]
-        liked = _likings(items, own, theirs, generosity[who], tastes[who], settings)
+        own, theirs = target.ratings.by_user.row(users.item(who)), left[edges[who] :]
+        liked = _likings(items, own, theirs, generosity.item(who), tastes[who], settings)
         suits[who] = items.traits.matrix @ liked
     return Profiles(generosity, reach, tastes, suits)
 
