@@ -1,5 +1,6 @@
 """A recommendation as its user receives it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +11,14 @@ from .context import Context
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_SAME = 1e-9
+"""Scores that differ by a smaller share than this are tied."""
+
+
+def are_tied(score: float, other: float) -> bool:
+    return math.isclose(score, other, rel_tol=_SAME)
 
 
 @record

@@ -1,6 +1,5 @@
 """The order of a list: what holds for every method, and what each method has to say of its own."""
 
-import math
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.clock import local
-from ..domains.answer import Standing
+from ..domains.answer import Standing, are_tied
 from ..domains.context import Context, split_tags
 from ..domains.traits import traits_of
 from ..domains.world import Domain
@@ -138,11 +137,7 @@ class Ranking(ABC):
     def ties(self, ranked: Ranked) -> list[str]:
         """For each item that has the score of the one before or after it, the rule that decided."""
         scores, support = ranked.score.tolist(), ranked.support.tolist()
-        tied = [
-            at
-            for at in range(len(scores) - 1)
-            if math.isclose(scores[at], scores[at + 1], rel_tol=1e-9)
-        ]
+        tied = [at for at in range(len(scores) - 1) if are_tied(scores[at], scores[at + 1])]
         ties, tiers = [""] * len(scores), self.tiers(ranked.items) if tied else None
         for at in tied:
             if tiers is None or tiers[at] == tiers[at + 1]:

@@ -1,13 +1,10 @@
 """Why one item of a saved list is above the next, from the record alone."""
 
-import math
 from typing import Any
 
 from ...common.errors import count
-from ...domains.answer import Answer, Pick
+from ...domains.answer import Answer, Pick, are_tied
 
-_SAME = 1e-9
-"""Scores that differ by a smaller share than this are tied, as in the ranking."""
 _MOST_DECIMALS = 9
 
 
@@ -21,13 +18,9 @@ def comparison(answer: Answer, at: int, top_of_scale: float) -> dict[str, Any]:
         for name in names
     ]
     rule = _before_the_score(answer, above, below)
-    if not rule and is_tied(above, below):
+    if not rule and are_tied(above.score, below.score):
         rule = _tie(answer, above, below, top_of_scale)
     return {"rule": rule or _by_score(answer, above, below, parts), "parts": parts}
-
-
-def is_tied(one: Pick, other: Pick) -> bool:
-    return math.isclose(one.score, other.score, rel_tol=_SAME)
 
 
 def ranking_figure(are_chances: bool, are_scores: bool) -> str:
