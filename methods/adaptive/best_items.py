@@ -30,6 +30,8 @@ CAUTION = 0.25
 """The share of a place's uncertainty that is taken off its score."""
 _FIRST_LOOK = 0.5
 """The best neighbours get this share of the work of going through the items' raters."""
+_LEANING, _HEADROOM = range(2)
+"""The columns of `Voters.leanings`."""
 _ROUNDING = 1e-6
 """Each sieve is this much too wide, so that an item which could tie gets through."""
 
@@ -99,12 +101,9 @@ def first_of(scored: Scored, visitors: np.ndarray, rank: np.ndarray, n: int) -> 
 @kernel_part
 def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
     """What the neighbours add to each item's prediction, in stars."""
-    by_item, means, say, leanings = voters[5:]
-    offsets = np.empty(len(items))
+    leanings, offsets = _leanings_with(items, voters), np.empty(len(items))
     for slot, item in enumerate(items):
-        if np.isnan(leanings[item, 0]):
-            leanings[item, 0], leanings[item, 1] = leaning_and_headroom(item, by_item, means, say)
-        offsets[slot] = leanings[item, 0]
+        offsets[slot] = leanings[item, _LEANING]
     votes = _vote(items, offsets, voters)
     for slot, share in enumerate(shares_of_the_vote(items, votes, places)):
         votes[slot] *= share
@@ -112,9 +111,21 @@ def the_votes(items: np.ndarray, places: Places, voters: Voters) -> np.ndarray:
 
 
 @kernel_part
+def _leanings_with(items: np.ndarray, voters: Voters) -> np.ndarray:
+    """`voters.leanings`, once it holds those of some items."""
+    leanings = voters.leanings
+    for item in items:
+        if np.isnan(leanings[item, _LEANING]):
+            found = leaning_and_headroom(item, voters.by_item, voters.means, voters.say)
+            leanings[item, _LEANING], leanings[item, _HEADROOM] = found
+    return leanings
+
+
+@kernel_part
 def _vote(items: np.ndarray, offsets: np.ndarray, voters: Voters) -> np.ndarray:
     """In a dense world, the best few neighbours already give most of the items their k voters."""
-    weight, order, k, by_user, by_item, means = voters[1:7]
+    weight, order, k = voters.weight, voters.order, voters.k
+    by_user, by_item, means = voters.by_user, voters.by_item, voters.means
     ratings_left, few = 0.0, 0
     for item in items:
         ratings_left += _FIRST_LOOK * by_item.count[item]
@@ -154,13 +165,10 @@ def _pull(places: Places, voters: Voters) -> float:
 @kernel_part
 def _near_enough(scored: Scored, bar: float, pull: float, voters: Voters) -> Scored:
     """Those that a vote could lift to the bar. They are moved to the front of `scored`."""
-    by_item, means, say, leanings = voters[5:]
     at, items, score = scored
-    size = 0
+    leanings, size = _leanings_with(items, voters), 0
     for slot, item in enumerate(items):
-        if np.isnan(leanings[item, 0]):
-            leanings[item, 0], leanings[item, 1] = leaning_and_headroom(item, by_item, means, say)
-        if pull < 0 or score[slot] + pull * leanings[item, 1] >= bar:
+        if pull < 0 or score[slot] + pull * leanings[item, _HEADROOM] >= bar:
             at[size], items[size], score[size] = at[slot], item, score[slot]
             size += 1
     return Scored(at[:size], items[:size], score[:size])
