@@ -15,7 +15,7 @@ from ...common.events import summary
 from ...storage import happenings
 from ...storage.arrays import well_formed
 from ...storage.log import Log
-from .conversations import entries
+from .conversations import entries, last_begun_before
 from .overview import run
 
 WINDOW_EVENTS = 30_000
@@ -121,7 +121,8 @@ def conversations(
 ) -> dict[str, Any]:
     """A user's or a place's latest conversations, newest first: up to a time, or before one."""
     if before is None:
-        before = _first_begun_after(log, until)
+        last = log.repository.last_conversation()
+        before = 1 + (last if until is None else last_begun_before(log, until + 1))
     if user is not None:
         where = happenings.of_user(user)
     elif domain is not None and item is not None:
@@ -131,15 +132,6 @@ def conversations(
         raise InputError("The address lacks a user, or else a domain and an item.")
     rows = list(log.conversation_rows(where, last=PAGE + 1, before=before))[::-1]
     return {"rows": entries(log, rows[:PAGE]), "earlier": len(rows) > PAGE}
-
-
-def _first_begun_after(log: Log, time: int | None) -> int:
-    """The number of the first conversation that began after a time, or of the next to come."""
-    later = None if time is None else log.first_at(time + 1)
-    if later is None:
-        return log.repository.last_conversation() + 1
-    opening = next(log.rows(log.where(conversation=later.conversation), first=1))
-    return later.conversation + (opening.seq < later.seq)
 
 
 QUESTIONS = {

@@ -35,7 +35,7 @@ def page(
     where = log.where(user=user and (named_by(log, user) or user)) & _of_kind(log, kind)
     where &= matching(log, text or "")
     if since is not None:
-        after = _last_begun_before(log, since)
+        after = last_begun_before(log, since)
 
     def exists(**bound: int) -> bool:
         return any(log.conversation_rows(where, first=1, **bound))
@@ -68,7 +68,7 @@ def _of_kind(log: Log, kind: str | None) -> Condition:
     return log.where(failures=True) if kind == "failures" else log.where(kind=kind)
 
 
-def _last_begun_before(log: Log, time: int) -> int:
+def last_begun_before(log: Log, time: int) -> int:
     first = log.first_at(time)
     if first is None:
         return log.repository.last_conversation()
