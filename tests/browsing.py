@@ -39,6 +39,8 @@ def page(browser):
     page.on("pageerror", lambda error: complaints.append(str(error)))
     page.on("request", lambda sent: local.match(sent.url) or complaints.append(sent.url))
     yield page
+    if not page.is_closed():  # or luck would decide whether a part that is still loading complains
+        page.wait_for_function('() => !document.querySelector("[aria-busy]")', polling=50)
     page.close()
     assert not complaints, complaints
 

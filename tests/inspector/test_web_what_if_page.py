@@ -175,6 +175,10 @@ def test_a_bad_address_says_why_and_leads_back(page, server):
     refusal(page, "always arrive")
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".in-hand")).to_contain_text("Message 1 is in hand")
+    for form in ("A rating", "A new query"):
+        page.get_by_role("button", name=form).click()
+        settled(page)
+        expect(card(page, "Change").first).to_contain_text("There are no places yet")
 
 
 def test_two_runs_part_where_diff_says_and_the_views_switch(page, server):

@@ -7,6 +7,7 @@ import { form, progress } from "./fork.js";
 import { rater } from "./rater.js";
 
 const ignore = () => {};
+const noPlaces = () => note("There are no places yet at this step.");
 
 function nameField(page, id, value, more) {
   const [input, names] = nameInput(page, id, { value, ...more });
@@ -17,6 +18,7 @@ export const methodChoice = (id, choices, chosen, onchange = ignore) =>
   choice(id, named(choices.methods), chosen ?? choices.method, onchange);
 
 async function rating({ page, fork, scene, start, make }, choices) {
+  if (!choices.domains.length) return noPlaces();
   const { params } = here(), news = progress(page);
   const user = nameField(page, "rater", params.rater ?? scene.talk.user, {
     placeholder: "Who rates?",
@@ -61,6 +63,7 @@ function setting({ page, make }, choices) {
 }
 
 function query({ page, scene, make }, choices) {
+  if (!choices.domains.length) return noPlaces();
   const user = nameField(page, "asker", scene.talk.user, { required: true });
   const domain = choice("asked-domain", named(choices.domains), scene.talk.domain, ignore);
   const method = methodChoice("method", choices, scene.after?.method);
