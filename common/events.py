@@ -50,7 +50,7 @@ def summary(kind: str, data: dict[str, Any]) -> str:
         case "fault":
             action = "Drop" if data["delay"] is None else f"Delay by {data['delay'] / 1000:g} s"
             return action + " messages from {sender} to {receiver}".format(**data)
-    return _SENTENCES[kind].format(**data)
+    return _SENTENCES[kind].format_map(data)
 
 
 _SENTENCES = {

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..common.scale import Scale
+from .earth import great_circle_km, points_at
 from .hours.timetables import Position, Timetables
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EARTH_RADIUS_KM = 6371.0088
 CLOSED_FOR_GOOD = 'closed "permanently"'
 """A place with these hours is in no list, whether or not the query names a time."""
 
@@ -76,8 +76,9 @@ class Catalogue:
         self._size = 0
         self._columns: _Columns | None = None
         self._timetables: Timetables | None = None
-        self._cosines = np.empty(0)
-        """Those of the latitudes in `columns`."""
+        self._points: np.ndarray | None = None
+        self._distances: tuple[Position | None, np.ndarray] = None, np.empty(0)
+        """The latest position that was asked about, and every place's distance from it."""
 
     def update(self, places: Iterable[tuple[int, Place]]) -> None:
         news = dict(places)
@@ -93,7 +94,8 @@ class Catalogue:
 
     def _changed(self) -> None:
         self.version += 1
-        self._columns = self._timetables = None
+        self._columns = self._timetables = self._points = None
+        self._distances = None, np.empty(0)
 
     @property
     def is_given(self) -> bool:
@@ -111,17 +113,23 @@ class Catalogue:
             facts = np.array(list(map(attrgetter(*_NUMBERS), places)), float)
             numbers[:, at] = facts.reshape(-1, len(_NUMBERS)).T
             latitude, longitude = np.radians(numbers[:2])
-            self._cosines = np.cos(latitude)
             self._columns = _Columns(listed, latitude, longitude, *numbers[2:])
         return self._columns
 
-    def distance_km(self, items: np.ndarray, near: tuple[float, float]) -> np.ndarray:
-        """Great-circle distances, by the haversine formula."""
-        latitude, longitude = self.columns.latitude[items], self.columns.longitude[items]
-        north, east = np.radians(near)
-        across = np.cos(north) * self._cosines[items] * np.sin((longitude - east) / 2) ** 2
-        chord = np.sqrt(np.sin((latitude - north) / 2) ** 2 + across)
-        return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord, 1))
+    @property
+    def points(self) -> np.ndarray:
+        """The places' positions, as `earth.points_at` gives them."""
+        if self._points is None:
+            self._points = points_at(self.columns.latitude, self.columns.longitude)
+        return self._points
+
+    def distance_km(self, items: np.ndarray, near: Position) -> np.ndarray:
+        """Great-circle distances. One list asks for them several times."""
+        origin, distances = self._distances
+        if origin != tuple(near):
+            distances = great_circle_km(self.points, points_at(*np.radians(near)))
+            self._distances = (near[0], near[1]), distances
+        return distances[items]
 
     def open_at(self, items: np.ndarray, at: datetime) -> np.ndarray:
         """1 for open and 0 for closed.

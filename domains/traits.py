@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ..common.saving import record
-from .catalogue import EARTH_RADIUS_KM, Catalogue
+from .catalogue import Catalogue
+from .earth import EARTH_RADIUS_KM
 from .sparse import Packed
 
 KINDS = "tag", "price", "area"

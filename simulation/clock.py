@@ -56,6 +56,8 @@ class WorldClock:
 
     def follow(self) -> None:
         """Bring a world on the real clock to the present, with the work that fell due."""
+        if not self.is_real:
+            return
         run = self.run
         time, agents_time = self.time, run.system.platform.now
         if not (0 <= time - agents_time <= run.clock_slack or run.mode.stepping):

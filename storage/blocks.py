@@ -59,13 +59,17 @@ class Block:
         """All fields end to end. A search can rule out the block without taking it apart."""
         return self._data[_COUNTS.size + self._index.size :]
 
-    def entries(self) -> Entries:
+    def columns(self) -> list[Sequence[Any]]:
+        """The entries' numbers, then all their first fields, all their second ones, and so on."""
         data, size = self._data, self._size
         index = self._index.unpack_from(data, _COUNTS.size)
         edges = accumulate(index[size:], initial=_COUNTS.size + self._index.size)
         values = [data[start:end] for start, end in pairwise(edges)]
-        fields = [values[at : at + size] for at in range(0, len(values), size or 1)]
-        return dict(zip(index[:size], zip(*fields, strict=True), strict=True))
+        return [index[:size], *(values[at : at + size] for at in range(0, len(values), size or 1))]
+
+    def entries(self) -> Entries:
+        seqs, *fields = self.columns()
+        return dict(zip(seqs, zip(*fields, strict=True), strict=True))
 
 
 class Blocks:
@@ -129,20 +133,21 @@ class Blocks:
         ((blocks, size),) = self._sql(sizes, ends_of(stretch))
         if blocks > 1 and size <= _MOST_BYTES:  # more would only be split again
             try:
-                entries = entries_of(self.of_stretch(stretch))
+                parts = [block.columns() for block in self.of_stretch(stretch)]
             except InputError:  # damage to the old log must not keep new ratings out
                 return
-            self._replace(*ends_of(stretch), entries)
+            joined = [list(chain(*column)) for column in zip(*parts, strict=True)]
+            self._replace(*ends_of(stretch), *joined)
 
     def replace(self, block: Block, entries: Entries) -> None:
         """Give a block other entries, with none but its own numbers."""
-        self._replace(block.first, block.first, entries)
+        self._replace(block.first, block.first, list(entries), *zip(*entries.values(), strict=True))
 
-    def _replace(self, first: int, last: int, entries: Entries) -> None:
+    def _replace(self, first: int, last: int, seqs: list[int], *fields: Sequence[bytes]) -> None:
         self.forget()
         self._sql(f"DELETE FROM {self._table} WHERE first BETWEEN ? AND ?", (first, last))
-        if entries:
-            self._store(first, list(entries), list(zip(*entries.values(), strict=True)))
+        if seqs:
+            self._store(first, seqs, fields)
 
     def drop_upto(self, last: int) -> None:
         """Drop the entries up to a number."""

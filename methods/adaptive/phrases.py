@@ -54,7 +54,7 @@ def on_enjoyment(
             known.described[item] = _evidence(known, domain, item, least)
         line.insert(0, known.described[item])
         if len(me.likings):
-            own += [liking for liking in _likings(me, item) if abs(liking[0]) >= least]
+            own += _likings(me, item, least)
         if own:
             own.sort(key=_larger_first)
             said = [good if stars > 0 else bad for stars, good, bad in own]
@@ -115,18 +115,19 @@ def _evidence(known: Items, domain: Domain, item: int, least: float) -> str:
     return f"not rated yet, but places like it do {'well' if lift > 0 else 'poorly'}"
 
 
-def _likings(me: Profile, item: int) -> Iterator[_Effect]:
+def _likings(me: Profile, item: int, least: float) -> Iterator[_Effect]:
     """The user's liking for each of an item's tags and prices, and for its area as a whole."""
-    traits, area = me.items.traits, 0.0
+    traits, in_stars, area = me.items.traits, me.taste_in_stars, 0.0
     numbers, strengths = traits.of_items.rows.row(item)
-    effects = me.taste_in_stars * strengths * me.likings[numbers]
-    for trait, stars in zip(numbers.tolist(), effects.tolist(), strict=True):
-        if traits.kinds[trait] == AREA:
+    for trait, strength in zip(numbers.tolist(), strengths.tolist(), strict=True):
+        stars = in_stars * strength * me.likings.item(trait)
+        if traits.kinds.item(trait) == AREA:
             area += stars
-        elif abs(stars) >= WORTH_SAYING * me.items.spread:
+        elif abs(stars) >= least:
             what = _in_words(traits, trait)
             yield stars, f"you rate {what} highly", f"you rate {what} low"
-    yield area, "you rate this area highly", "you rate this area low"
+    if abs(area) >= least:
+        yield area, "you rate this area highly", "you rate this area low"
 
 
 def _in_words(traits: Traits, trait: int) -> str:

@@ -23,7 +23,7 @@ def wishes(domain: Domain, context: Context, items: np.ndarray) -> Iterator[tupl
         yield "liked tag", WISHED * context.liked(items, domain.catalogue)
     if context.near and context.prefers_nearer:
         # A place with no position is in a later tier, so it need not pay here as well.
-        km = np.nan_to_num(domain.catalogue.distance_km(items, context.near))
+        km = np.fmax(domain.catalogue.distance_km(items, context.near), 0)
         yield "distance", -PER_ROOT_KM * np.sqrt(km)
 
 

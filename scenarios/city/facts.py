@@ -1,11 +1,13 @@
 """What anyone can see of a sub-domain's places: where they are, how dear, and when open."""
 
+import math
 from datetime import date, datetime
 from functools import lru_cache
 
 import numpy as np
 
-from ...domains.catalogue import EARTH_RADIUS_KM, Catalogue
+from ...domains.catalogue import Catalogue
+from ...domains.earth import points_at, straight_km
 from ...domains.hours.timetables import Position
 from ...domains.sparse import read_only
 
@@ -20,17 +22,9 @@ _MOST_ORIGINS, _MOST_REMEMBERED = 5000, 4_000_000
 """For how many origins the distances are kept, and how many distances at most: 16 MB."""
 
 
-def _points(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
-    """(3, places): in kilometres from the centre of the Earth, given radians."""
-    ring = np.cos(latitude)
-    unit = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
-    return (EARTH_RADIUS_KM * np.array(unit)).astype(np.float32)
-
-
 @lru_cache(maxsize=_MOST_ORIGINS)
 def _point(latitude: float, longitude: float) -> np.ndarray:
-    """The same for one position, in degrees."""
-    return _points(*np.radians([latitude, longitude]))
+    return points_at(*np.radians([latitude, longitude])).astype(np.float32)
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
@@ -49,7 +43,7 @@ class Facts:
     def __init__(self, catalogue: Catalogue, numbers: np.ndarray) -> None:
         self.catalogue, self.version, self._numbers = catalogue, catalogue.version, numbers
         columns = catalogue.columns
-        self._points = _points(columns.latitude[numbers], columns.longitude[numbers])
+        self._points = np.ascontiguousarray(catalogue.points[:, numbers], np.float32)
         self.located: np.ndarray = ~np.isnan(self._points.sum(axis=0))
         self.has_positions = bool(self.located.any())
         self._unlocated = np.flatnonzero(~self.located)
@@ -69,17 +63,16 @@ class Facts:
         return catalogue is self.catalogue and catalogue.version == self.version
 
     def position(self, at: int) -> Position | None:
-        place = self.catalogue.places.get(int(self._numbers[at]))
+        place = self.catalogue.places.get(self._numbers.item(at))
         return place.position if place else None
 
-    def km(self, origin: Position, at: int | slice = slice(None)) -> np.ndarray:
-        """In a straight line, which within a city is the great circle, for a tenth of the work."""
-        gaps = self._points[:, at].T - _point(*origin)
-        return np.sqrt(np.einsum("...i,...i", gaps, gaps))
+    def km(self, origin: Position, at: int) -> float:
+        """To one place, in a straight line."""
+        return math.dist(self._points[:, at].tolist(), _point(*origin).tolist())
 
     def _remoteness(self, origin: Position) -> np.ndarray:
         """The log of each distance. A place with no position is as remote as the average one."""
-        remoteness = np.log(1 + self.km(origin) / NEAR_KM)
+        remoteness = np.log(1 + straight_km(self._points, _point(*origin)) / NEAR_KM)
         if len(self._unlocated):
             remoteness[self._unlocated] = remoteness[self.located].mean()
         return read_only(remoteness)

@@ -5,12 +5,13 @@ outing and opinion draws from a stream that follows from its name and the seed a
 """
 
 from collections import Counter
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 from xxhash import xxh3_64_intdigest
 
 _FRACTION_BITS = 52
+_NORMAL = NormalDist()
 _TINY = np.finfo(np.float32).tiny
 
 
@@ -40,7 +41,7 @@ class Streams:
         return ((self.hash(*name) >> (64 - _FRACTION_BITS)) + 0.5) / 2**_FRACTION_BITS
 
     def normal(self, *name: object) -> float:
-        return float(ndtri(self.uniform(*name)))
+        return _NORMAL.inv_cdf(self.uniform(*name))
 
 
 def draw(appeal: np.ndarray, rng: np.random.Generator, size: int = 1) -> list[int]:
@@ -55,4 +56,4 @@ def draw(appeal: np.ndarray, rng: np.random.Generator, size: int = 1) -> list[in
     else:
         size = min(size, len(score))
         drawn = np.sort(np.argpartition(score, -size)[-size:]).tolist()
-    return [at for at in drawn if score[at] > -np.inf]
+    return [at for at in drawn if score.item(at) > -np.inf]

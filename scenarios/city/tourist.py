@@ -193,11 +193,10 @@ class Tourist(mesa.Agent):
         """
         city = self.model
         places, facts = city.places[domain], city.facts(domain)
-        deterrence = np.zeros(len(places.items), np.float32)
+        deterrence = facts.expense(self.means)
+        deterrence *= city.price if facts.has_prices else 0
         if city.distance and self.position and facts.has_positions:
             deterrence += city.distance * places.decay * facts.remoteness(tuple(self.position))
-        if city.price and facts.has_prices:
-            deterrence += city.price * facts.expense(self.means)
         return deterrence
 
     def appeal(self, domain: str) -> np.ndarray:
@@ -219,7 +218,7 @@ class Tourist(mesa.Agent):
         if now is not None and self._minds_hours(domain):
             ceiling = self.model.facts(domain).ceiling(now)
             ceiling.put(known, -NO_LIMIT)
-            if ceiling.max() > 0:
+            if _highest(ceiling) > 0:
                 return ceiling
         ceiling = np.full(size, NO_LIMIT)
         ceiling.put(known, -NO_LIMIT)
@@ -386,9 +385,9 @@ class Tourist(mesa.Agent):
         facts, item = city.facts(domain), city.places[domain].items[at]
         crowd = city.diary.crowd(domain, item, now, self.name)
         opinions = self.opinion(domain)
-        if_alone = float(opinions[at])
+        if_alone = opinions.item(at)
         opinion = if_alone - city.crowding * math.log2(1 + crowd)
-        best = max(if_alone, float(np.minimum(opinions, ceiling).max()))
+        best = max(if_alone, _highest(np.minimum(opinions, ceiling)))
         newcomer = self._experiences < NEWCOMER_VISITS
         rating, tags, lift = self._judge(domain, at, opinion)
 
@@ -400,7 +399,7 @@ class Tourist(mesa.Agent):
 
         enjoyment, at_best = self.expected_rating(np.array([opinion + lift, best + lift])).tolist()
         regret = max(at_best - enjoyment, 0.0)
-        km = float(facts.km(self.position, at)) if self.position else math.nan
+        km = facts.km(self.position, at) if self.position else math.nan
         where = now, self.name, domain, item
         city.diary.add(Outing(*where, rating, enjoyment, regret, km, crowd, followed, newcomer))
         self.outings += 1
@@ -415,6 +414,11 @@ def invent_tastes(
     draws = rng.normal(size=(len(domains) + 1, FACTORS))
     mixed = carry_over**0.5 * draws[0] + (1 - carry_over) ** 0.5 * draws[1:]
     return dict(zip(domains, mixed, strict=True))
+
+
+def _highest(values: np.ndarray) -> float:
+    """`max`, in a third of its time."""
+    return values.item(values.argmax())
 
 
 def _as_shares(interests: Any, domains: list[str]) -> np.ndarray:

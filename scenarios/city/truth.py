@@ -38,15 +38,15 @@ class Habits:
 
     @cached_property
     def _steps(self) -> np.ndarray:
-        return np.diff(self.marks)
+        return np.diff(self.marks).astype(float)
 
     def mark(self, opinion: float) -> float:
         return self.marks[bisect_left(self._cuts.data, opinion)]
 
     def expected_mark(self, opinion: np.ndarray, noise: float) -> np.ndarray:
         """The mean mark, over noise with this standard deviation."""
-        chance_to_pass_each_cut = ndtr(np.subtract.outer(opinion, self._cuts) / noise)
-        return self.marks[0] + chance_to_pass_each_cut @ self._steps
+        chance_to_pass_each_cut = ndtr((np.asarray(opinion)[..., None] - self._cuts) / noise)
+        return self.marks[0] + chance_to_pass_each_cut.dot(self._steps)
 
 
 EPINIONS = Habits((1, 2, 3, 4, 5), (0.079, 0.084, 0.134, 0.314, 0.389), 0.15, 0.28, 0.18, 0.39)

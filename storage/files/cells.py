@@ -20,6 +20,7 @@ MAX_COUNT = 1_000_000_000
 _UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "none", "nat", "<na>", "unknown"}
 _FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|(REF|VALUE|NUM|NULL|SPILL|CALC|ERROR)!)")
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")  # what a spreadsheet makes of a long id
+_PLAIN_ID = re.compile(rf"[\w-]{{1,{MAX_ID_LENGTH}}}", re.ASCII)  # most are, and need no checks
 _CURRENCY = re.compile(r"(?i)rs\.?|inr|usd|eur|gbp|[₹$€£¥]")
 _SIGNS = {"rs": "₹", "inr": "₹", "usd": "$", "eur": "€", "gbp": "£"}
 
@@ -66,6 +67,8 @@ def categories(codes: np.ndarray, values: list[str]) -> pd.Categorical:
 
 def ids(table: Table, column: str, default: str | None = None) -> pd.Categorical:
     def read(cell: Any) -> str:
+        if type(cell) is str and _PLAIN_ID.fullmatch(cell):
+            return cell
         if not str(cell).strip():
             if default is None:
                 raise ValueError("is empty")

@@ -149,15 +149,15 @@ class Table:
                 both = " and ".join(_quoted(header[at]) for at in positions)
                 why = f"both {both} could be the {ours}. Keep one, or use --map."
                 raise InputError(f"In {self.name}, {why}")
-        filled = np.array([_filled(cells) for _, cells in grid.items()])
-        kept = np.asarray(filled.any(axis=0))
-        grid = self._without_headers(grid if kept.all() else grid.loc[kept], header, request)
+        given = grid
+        grid = self._without_headers(_without_blank_rows(given), header, request)
         self.columns = {ours: grid.iloc[:, at] for ours, (at,) in found.items()}
         self.lines = grid.index.to_numpy()
         self.others = [
             (str(title).strip() or f"#{at + 1}", grid.iloc[:, at])
             for at, title in enumerate(header)
-            if [at] not in found.values() and title != "-" and (_key(title) or filled[at].any())
+            if [at] not in found.values() and title != "-"
+            if _key(title) or _filled(given.iloc[:, at]).any()
         ]
 
     def _without_headers(self, grid: pd.DataFrame, header: list, request: Request) -> pd.DataFrame:
@@ -235,6 +235,13 @@ class Table:
             lines.append(f"… and {self.troubled - len(shown):,} more.")
         if lines:
             raise InputError("\n".join(lines))
+
+
+def _without_blank_rows(grid: pd.DataFrame) -> pd.DataFrame:
+    blank = np.ones(len(grid), bool)
+    for _, cells in grid.items():  # the first column settles nearly all rows
+        blank[blank] = ~_filled(cells[blank])
+    return grid.loc[~blank] if blank.any() else grid
 
 
 def _filled(cells: pd.Series) -> np.ndarray:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from tourtrust.common.saving import pack, unpack
-from tourtrust.domains.catalogue import EARTH_RADIUS_KM
+from tourtrust.domains.earth import EARTH_RADIUS_KM
 from tourtrust.domains.sparse import Packed
 from tourtrust.methods.adaptive.likely import (
     UNFITTED,

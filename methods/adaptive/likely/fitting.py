@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....domains.catalogue import EARTH_RADIUS_KM
+from ....domains.earth import EARTH_RADIUS_KM
 from ....domains.sparse import Packed
 from ..threads import one_thread
 from .inputs import Here, History, VisitData

@@ -6,7 +6,7 @@ import numpy as np
 import scipy  # which loads `spatial` only when it is used
 from scipy import sparse
 
-from ....domains.catalogue import EARTH_RADIUS_KM
+from ....domains.earth import EARTH_RADIUS_KM, points_at
 from ....domains.sparse import Packed
 from .sums import row_sum
 
@@ -28,9 +28,7 @@ class Places:
 
     def __init__(self, latitude: np.ndarray, longitude: np.ndarray, tags: Packed) -> None:
         self.size = len(latitude)
-        ring = np.cos(latitude)
-        axes = ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)
-        self._points = EARTH_RADIUS_KM * np.column_stack(axes)
+        self._points = np.ascontiguousarray(points_at(latitude, longitude).T)
         self.located: np.ndarray = np.isfinite(latitude) & np.isfinite(longitude)
         self._neighbours = np.zeros((self.located.any() * self.size, NEIGHBOURS), np.int32)
         self._closeness = np.zeros(self._neighbours.shape, np.float32)

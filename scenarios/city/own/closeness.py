@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ....domains.catalogue import EARTH_RADIUS_KM
+from ....domains.earth import EARTH_RADIUS_KM
 from ..measures import BUSIEST
 from .data import PLACE, Data
 
