@@ -10,6 +10,13 @@ from xxhash import xxh3_64_intdigest
 from .errors import InputError
 
 MAX_ID_LENGTH = 500
+_TURKISH_I = str.maketrans("İı", "ii")
+"""Unicode's own folding keeps these apart from i and I."""
+
+
+def without_case(text: str) -> str:
+    """The form in which a search compares texts, in any script."""
+    return text.translate(_TURKISH_I).casefold()
 
 
 def storable(text: str, kind: str) -> str:

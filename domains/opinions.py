@@ -1,6 +1,7 @@
 """What a sub-domain has to go by: what people think of its places, or only where they go."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -35,14 +36,14 @@ def goes_by_visits(domain: Domain) -> bool:
     return bool(visitors[~judged].sum() > visitors[judged].sum())
 
 
-def too_many_for_chance(users: Collection[object]) -> bool:
-    """Whether equal ratings by these users, one entry to a rating, must be likes."""
-    return len(users) >= FEWEST_ALIKE and len(set(users)) >= FEWEST_RATERS
+def too_many_for_chance(ratings: Any, raters: Any) -> Any:
+    """Whether so many equal ratings, by so many users, must be likes. Both may be arrays."""
+    return (ratings >= FEWEST_ALIKE) & (raters >= FEWEST_RATERS)
 
 
 def ratings_are_alike(domain: Domain) -> bool:
     """Whether the ratings are all the same, as those from a file of likes are."""
-    if len(domain.ratings) < FEWEST_ALIKE:
+    if not len(domain.ratings):
         return False
     # A few ratings settle nearly every sub-domain, without a pass over all of them.
     by_item = domain.ratings.by_item
@@ -50,7 +51,8 @@ def ratings_are_alike(domain: Domain) -> bool:
     if len(set(of_busiest[:_FIRST_LOOK].tolist())) > 1:
         return False
     ratings = domain.ratings.packed()
-    return len(ratings.filled) >= FEWEST_RATERS and not np.ptp(ratings.value)
+    enough = too_many_for_chance(len(ratings.value), len(ratings.filled))
+    return enough and not np.ptp(ratings.value)
 
 
 def visitors_who_did_not_rate(domain: Domain, among: np.ndarray | None = None) -> np.ndarray:

@@ -16,7 +16,7 @@ from ..common.addresses import domain_of, role_of
 from ..common.errors import InputError, count, refuse_unknown
 from ..common.settings import Settings
 from ..domains.catalogue import Place
-from ..domains.opinions import FEWEST_ALIKE, FEWEST_RATERS
+from ..domains.opinions import too_many_for_chance
 from ..domains.precedence import that_count
 from ..domains.world import World, spelt_as
 from ..methods.method import Method
@@ -103,8 +103,8 @@ class Dataset:
         """The ratings, with NaN in a sub-domain where they are all the same and count as visits."""
         groups = self.ratings.groupby("domain", observed=True)
         alike = groups["rating"].transform("nunique") == 1
-        alike &= groups["rating"].transform("size") >= FEWEST_ALIKE
-        alike &= groups["user"].transform("nunique") >= FEWEST_RATERS
+        raters = groups["user"].transform("nunique")
+        alike &= too_many_for_chance(groups["rating"].transform("size"), raters)
         return self.ratings["rating"].mask(alike)
 
     @property

@@ -244,7 +244,11 @@ class Desk:
             method = checks.chosen_method(system, asked.method)
         with about("aim"):
             aim = checks.checked_aim(method, asked.aim)
-        self._wishes([domain], asked.context(), {})
+        context = asked.context()
+        self._wishes([domain], context, {})
+        with about("near"):
+            standing = system.context_of(asked.user or "")
+            checks.check_distance(Context.checked(**context).over(standing))
         return self._background.is_ready(method, domain.name, aim)
 
     def recommend(self, query: shapes.Query) -> Json | None:
@@ -254,10 +258,9 @@ class Desk:
         if not self._is_ready(query, domain):
             return None
         options = {"items": query.items, "aim": query.aim, "anonymous": query.anonymous}
-        with about("near"):  # all that is left to refuse is a distance from nowhere
-            answer = self._sim.recommend(
-                query.user, domain.name, query.n, query.method, **options, **query.context()
-            )
+        answer = self._sim.recommend(
+            query.user, domain.name, query.n, query.method, **options, **query.context()
+        )
         self._dismiss(answer.user)
         return answer.to_dict()
 
@@ -278,8 +281,7 @@ class Desk:
         if not self._is_ready(asked, domain):
             return None
         options = {"aim": asked.aim, "anonymous": asked.anonymous, **asked.context()}
-        with about("near"):
-            why = self._sim.explain(asked.user, domain.name, asked.item, asked.method, **options)
+        why = self._sim.explain(asked.user, domain.name, asked.item, asked.method, **options)
         return why.to_dict()
 
     def explain_past(self, asked: shapes.Question, conversation: int) -> Json | Subject:

@@ -106,11 +106,12 @@ def _likes_as_visits(
     """Move a sub-domain's rows to the visits if all are a 1, which here is the worst rating."""
     frame = ratings.frame
     only_ones = (frame["rating"] == LIKE).groupby(frame["domain"], observed=True).all()
+    raters = {name: frame["user"][frame["domain"] == name] for name in only_ones.index[only_ones]}
     likes = [
         name
-        for name in only_ones.index[only_ones]
+        for name, users in raters.items()
         if not (name in world.domains and len(world.domains[name].ratings))
-        and too_many_for_chance(frame.loc[frame["domain"] == name, "user"])
+        and too_many_for_chance(len(users), users.nunique())
     ]
     if not likes:
         return ratings, visits

@@ -78,7 +78,7 @@ class Repository:
             self._spill()
 
     def waiting(self, table: Table) -> list[Row]:
-        """The rows that have not been written yet."""
+        """The rows that have not been written yet, of a table that has no blocks."""
         cells = iter(self._waiting.get(table, ()))
         return list(zip(*[cells] * len(table.columns), strict=True))
 

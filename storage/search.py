@@ -11,13 +11,12 @@ from unicodedata import normalize
 import numpy as np
 
 from ..common.addresses import domain_of
+from ..common.ids import without_case
 from ..common.log_row import FATES
 from .blocks import STRETCH, Blocks, Sql, ends_of, entries_of
 
 _LAST_ASCII = 127
 _STRETCHES_KEPT = 8
-_TURKISH_I = {"İ": "i", "ı": "i"}
-"""Unicode's own folding keeps these apart from i and I."""
 _BETWEEN_LINES = b"\xff"
 """UTF-8 never uses this byte."""
 _ROUTES = "SELECT id, performative, sender, receiver, kind, status FROM routes"
@@ -26,12 +25,12 @@ _ENDS = "SELECT (SELECT min(seq) FROM envelopes), (SELECT max(seq) FROM envelope
 
 
 def folded(text: bytes) -> bytes:
-    """UTF-8 without case. On text that is mostly ASCII, this is far quicker than `casefold`."""
+    """`without_case` for UTF-8. On text that is mostly ASCII, this way is far quicker."""
     codes = np.frombuffer(text, np.uint8)
     others = set(codes[codes > _LAST_ASCII].tobytes().decode(errors="ignore"))
     lowered = text.lower()
     for letter in others:
-        plain = _TURKISH_I.get(letter) or letter.casefold()
+        plain = without_case(letter)
         if plain != letter:
             lowered = lowered.replace(letter.encode(), plain.encode())
     return lowered

@@ -2,6 +2,7 @@
 
 from unicodedata import normalize
 
+from ...common.ids import without_case
 from ...storage.log import Log
 
 _MOST_NAMES = 20
@@ -10,8 +11,8 @@ _away: dict[str, tuple[int, frozenset[str]]] = {}
 
 
 def folded(text: str) -> str:
-    """A text in the form in which case makes no difference, in any script."""
-    return normalize("NFKC", text).casefold()
+    """A text as it is compared with what someone types, who may have a full-width keyboard."""
+    return without_case(normalize("NFKC", text))
 
 
 def present(log: Log, identity: str | None) -> int:
