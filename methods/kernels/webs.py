@@ -17,7 +17,7 @@ from ...domains.world import Domain
 from ..graphs import Graphs, co_rating_pairs
 from ..paper.formulas import agreement, cpcc_term
 from ..weights import Weights
-from .best import EPSILON, best, key_of, outranks
+from .best import EPSILON, KEY, TIE, best, key_of, outranks
 from .compiled import Int, kernel, kernel_part
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def _passes(
     sums = np.zeros((_TILE, 3))
     met, found = np.empty(everyone + 1, np.uint32), np.empty((3, everyone))
     concerned_by = np.zeros(everyone, np.int64)  # the last user to concern each one, plus 1
-    work = 0
+    bars, work = _bars(lists, everyone if task != REBUILD else 0, rank), 0
     for user in users:
         size, total, compared = _compare(user, by_user, by_item, top, mid, floor, sums, met, found)
         lists.received[user, _TRUST] = total
@@ -159,9 +159,28 @@ def _passes(
                 lists.received[other, _TRUST] += sign * _units(abs(found[WEB, at]), shared)
                 lists.received[other, _CO_RATERS] += sign
                 for kind in (WEB, FOES):
-                    if found[kind, at] > EPSILON:
-                        _tell(lists, other, kind, user, found[kind, at], shared, rank, sign > 0)
+                    strength = found[kind, at]
+                    bar, tie = bars[other, kind, KEY], bars[other, kind, TIE]
+                    if not outranks(bar, tie, key_of(strength), rank[user]) and strength > EPSILON:
+                        _tell(lists, other, kind, user, strength, shared, rank, sign > 0)
     return work
+
+
+@kernel_part
+def _bars(lists: Shortlists, users: Int, rank: np.ndarray) -> np.ndarray:
+    """(users, 2, 2): the key and rank below which nobody is in a shortlist, or can get into it.
+
+    They turn most users away without a look at the lists, which do not fit in the cache. The last
+    member of a cut list only ever gives way to a better one, so they hold for a whole pass.
+    """
+    bars = np.zeros((users, 2, 2), np.int64)
+    for user in range(users):
+        for kind in (WEB, FOES):
+            last = lists.size[user, kind] - 1
+            if last >= 0 and lists.cut[user, kind]:
+                bars[user, kind, KEY] = key_of(lists.strength[user, kind, last])
+                bars[user, kind, TIE] = rank[lists.member[user, kind, last]]
+    return bars
 
 
 @kernel_part
