@@ -130,8 +130,7 @@ class RatingMatrix:
 
     def load(self, by_user: Packed, items: int) -> None:
         """Replace all ratings."""
-        columns = by_user.matrix(items).tocsc()
-        self._items = _Side(Packed.of(np.diff(columns.indptr), columns.indices, columns.data))
+        self._items = _Side(by_user.transposed(items))
         self._users: _Users | None = None
         self._packed: Packed | None = by_user
         self._changes: list[tuple[int, int, float | None]] = []

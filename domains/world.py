@@ -98,8 +98,8 @@ class Domain:
             put(users, items, current["rating"].to_numpy(float))
             self.was_rated = True
             self.add_details(current)
-        if "tags" in rows:
-            self._add_tagged(rows[rows["tags"].notna() & (rows["tags"] != "")])
+        if "tags" in rows and (tagged := rows["tags"].notna() & (rows["tags"] != "")).any():
+            self._add_tagged(rows[tagged])
 
     def add_details(self, rows: pd.DataFrame) -> None:
         """Take ratings that count, whose users and items are numbered."""

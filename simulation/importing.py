@@ -213,6 +213,8 @@ def _without_forgotten(run: Run, frame: pd.DataFrame, noun: str, lines: list[str
 def _held(run: Run, of: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The stored rows that may bear on those of a table."""
     known = [user for user in frame["user"].unique() if user in run.system.world.users]
+    if not known:
+        return frame[:0]
     by_pair = "item" in frame and len(frame) <= _MOST_PAIRS
     ids = frame.loc[frame["user"].isin(known), ["user", "item"] if by_pair else ["user"]]
     return run.repository.held(of, ids.drop_duplicates())

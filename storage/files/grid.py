@@ -14,6 +14,7 @@ from ...common.errors import InputError, count
 
 HEADER_WITHIN = 50
 _ERRORS_SHOWN = 10
+_NOT_IN_A_KEY = re.compile(r":(token|float)(_seq)?\s*$|[\W_]")
 _WITHOUT_RATINGS = (
     " If it has a column for each place, pass --wide. If its rows are visits or likes, "
     "import it with --visits."
@@ -54,7 +55,7 @@ class Layout(NamedTuple):
 
 def _key(name: Any) -> str:
     """A column's name without case, punctuation or RecBole's type, as in user_id:token."""
-    return re.sub(r":(token|float)(_seq)?\s*$|[\W_]", "", str(name).casefold())
+    return _NOT_IN_A_KEY.sub("", str(name).casefold())
 
 
 @cache
@@ -75,33 +76,46 @@ class Request(NamedTuple):
     layout: Layout
     options: Options
 
-    def match(self, header: Iterable[Any]) -> dict[str, list[int]]:
-        """For each of our columns, the positions of the header cells that best name it."""
-        keys, rename, found = [_key(cell) for cell in header], self.options.rename, {}
+    def _choices(self) -> dict[str, list[frozenset[str]]]:
+        """For each of our columns, the groups of keys that may name it, from the best down."""
+        rename, choices = self.options.rename, {}
         taken = {_key(theirs) for theirs in rename.values()}
         for name, groups in {**self.layout.required, **self.layout.optional}.items():
             guesses = filter(None, self.layout.guesses.get(name, "").split(","))
-            every = name, *groups, *guesses
-            choices = [_keys(group) - taken for group in every]
-            for wanted in [{_key(rename[name])}] if name in rename else choices:
-                positions = [at for at, key in enumerate(keys) if key in wanted]
-                if positions:
-                    found.setdefault(name, positions)
+            choices[name] = [_keys(group) - taken for group in (name, *groups, *guesses)]
+            if name in rename:
+                choices[name] = [frozenset([_key(rename[name])])]
+        return choices
+
+    def match(self, header: Iterable[Any]) -> dict[str, list[int]]:
+        """For each of our columns, the positions of the header cells that best name it."""
+        keys, found = [_key(cell) for cell in header], {}
+        for name, choices in self._choices().items():
+            for wanted in choices:
+                if not wanted.isdisjoint(keys):
+                    found[name] = [at for at, key in enumerate(keys) if key in wanted]
+                    break
         return found
 
     def is_guess(self, ours: str, title: Any) -> bool:
         guesses = self.layout.guesses.get(ours, "").split(",")
         return ours not in self.options.rename and _key(title) in map(_key, guesses)
 
+    def _lacking(self, found: Iterable[str]) -> set[str]:
+        return {*self.layout.required, *self.options.rename}.difference(found)
+
     def lacking(self, header: Iterable[Any]) -> set[str]:
-        return {*self.layout.required, *self.options.rename} - set(self.match(header))
+        return self._lacking(self.match(header))
 
     def find_header(self, rows: Iterable[tuple[Any, list]]) -> tuple[Any, list]:
         """Of the rows that name every required column, the first that names the most of ours."""
 
+        known = {key for choices in self._choices().values() for keys in choices for key in keys}
+
         def merit(row: tuple[Any, list]) -> tuple[int, int, bool]:
-            found = self.match(row[1])
-            return -len(self.lacking(row[1])), len(found), not found and len(row[1]) > 1
+            is_data = known.isdisjoint(map(_key, row[1]))  # as nearly all rows are
+            found = {} if is_data else self.match(row[1])
+            return -len(self._lacking(found)), len(found), not found and len(row[1]) > 1
 
         filled = [(place, cells) for place, cells in rows if any(map(_key, cells))]
         if not filled:

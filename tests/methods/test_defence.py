@@ -94,8 +94,8 @@ def test_a_push_is_held_on_any_scale_before_and_after_a_refresh(marks):
     scale = marks[0], marks[-1]
     sim, open_ = (town(ratings=ratings, scale=scale, defence=on) for on in (True, False))
     before = predicted(sim, TARGET)
+    sim.recommend(STRANGERS[0], "d", aim="likely")
     for one in (sim, open_):
-        one.recommend(STRANGERS[0], "d", aim="likely")
         with one.batch():
             for guest in GUESTS[:150]:
                 one.join(guest)
