@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 MAX_DOMAINS = 200
 BANNED, CLEARED = "banned", "cleared"
+_UNDESCRIBED = Place()
 
 
 def numbered(ids: pd.Series, number: Callable[[str], int]) -> np.ndarray:
@@ -162,7 +163,7 @@ class Domain:
         self.ratings.touch()
 
     def place(self, item: int) -> Place:
-        return self.catalogue.places.get(item) or Place()
+        return self.catalogue.places.get(item, _UNDESCRIBED)
 
     def on_offer(self) -> np.ndarray:
         """A mask of the items that are in the catalogue or have a rating or a visit."""

@@ -136,9 +136,11 @@ def explanation(fork: Fork, changes: list[Change], step: int, item: str) -> dict
 
 def choices(fork: Fork, changes: list[Change], step: int) -> dict[str, Any]:
     """What the view's forms offer."""
-    sim = fork.at(changes, step).sim
+    debugger = fork.at(changes, step)
+    sim, user = debugger.sim, debugger.message and debugger.message.user
     settings, agents = sim.settings, sim.system.platform.agents
     return {
+        "user": user if user and user in sim.world.users else None,  # not an anonymous visitor
         "agents": sorted(name for name in agents if not name.startswith("user:")),
         "kinds": sorted(content_kinds()),
         "domains": sim.domains,

@@ -1,7 +1,13 @@
 from datetime import UTC, datetime
 
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics.pairwise import haversine_distances
+from tourtrust.domains.catalogue import Catalogue, Place
+from tourtrust.domains.earth import EARTH_RADIUS_KM
 from tourtrust.scenarios import InputError, Simulation
 
 GATE = (28.6129, 77.2295)
@@ -79,3 +85,14 @@ def test_the_standing_context_fills_in_what_a_query_leaves_out(city):
 def test_a_bad_query_names_its_cause(city, context, cause):
     with pytest.raises(InputError, match=cause):
         city.recommend("a", "d", **context)
+
+
+@given(st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 180)), min_size=2, max_size=5))
+def test_distances_are_the_haversines_and_follow_the_catalogue(positions):
+    near, catalogue, first = positions.pop(), Catalogue(), np.array([0])
+    catalogue.reach(1)
+    for position in [*positions, near]:
+        catalogue.update([(0, Place("", *position))])
+        expected = EARTH_RADIUS_KM * haversine_distances(np.radians([near, position]))[0, 1]
+        assert catalogue.distance_km(first, near)[0] == pytest.approx(expected, abs=1e-3)
+    assert catalogue.distance_km(first, near)[0] == 0

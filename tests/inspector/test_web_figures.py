@@ -13,6 +13,7 @@ from browsing import boxes, card, saved, settled, visit
 from helpers import ok
 from playwright.sync_api import expect
 from serving import serving
+from tourtrust.inspector.web.people import folded
 from tourtrust.scenarios import NoAnswer, Simulation
 from tourtrust.scenarios.runner import run_scenario
 
@@ -258,6 +259,7 @@ def test_a_search_for_a_name_opens_nobody_elses_request(page, run):
     assert {row["user"] for row in mentioned["rows"]} >= {ME} and mentioned["opens"] is None
     assert run.server.ask("conversation", id=found(run, "BEN")["opens"])["user"] == "ben"
     assert run.server.ask("users", text="оЛЬ") == ["Ольга"]
+    assert folded("İZMİR") == folded("ızmır") == folded("Ｉzmir")
     assert {row["user"] for row in run.server.ask("conversations", user="ольга")["rows"]} == {
         "Ольга"
     }

@@ -261,6 +261,15 @@ def test_a_run_without_messages_says_why():
             question()
 
 
+def test_the_forms_offer_the_user_in_hand_unless_they_have_not_joined():
+    with example("w.db") as sim:
+        sim.recommend("ana", "hotel")
+        sim.recommend("guest", "hotel", anonymous=True)
+    page = Page("w.db")
+    steps = [page.first("Recommend", user) for user in ("ana", "guest")]
+    assert [page.ask("choices", step=step)["user"] for step in steps] == ["ana", None]
+
+
 def test_an_address_lasts_on_the_real_clock_and_an_erasure_is_named(monkeypatch):
     with example("w.db") as sim:
         old = sim.recommend("ana", "hotel").conversation

@@ -20,7 +20,7 @@ export const methodChoice = (id, choices, chosen, onchange = ignore) =>
 async function rating({ page, fork, scene, start, make }, choices) {
   if (!choices.domains.length) return noPlaces();
   const { params } = here(), news = progress(page);
-  const user = nameField(page, "rater", params.rater ?? scene.talk.user, {
+  const user = nameField(page, "rater", params.rater ?? choices.user, {
     placeholder: "Who rates?",
     onchange() {
       remember({ rater: user.value() });
@@ -64,7 +64,7 @@ function setting({ page, make }, choices) {
 
 function query({ page, scene, make }, choices) {
   if (!choices.domains.length) return noPlaces();
-  const user = nameField(page, "asker", scene.talk.user, { required: true });
+  const user = nameField(page, "asker", choices.user, { required: true });
   const domain = choice("asked-domain", named(choices.domains), scene.talk.domain, ignore);
   const method = methodChoice("method", choices, scene.after?.method);
   return form(page, "Start a query", (signal) => make({ do: "ask", user: user.value(), domain: domain.value, method: method.value }, signal),
