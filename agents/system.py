@@ -388,7 +388,7 @@ class System:
         }
 
     @classmethod
-    def restored(cls, state: dict[str, Any], plugins: Mapping[str, type[Agent]]) -> "System":
+    def restored(cls, state: dict[str, Any], plugins: Mapping[str, type[Agent]]) -> System:
         world = World.restored(state["world"])
         system = cls(Settings(**state["settings"]), state["seed"], 0, plugins, world)
         system._populate(state["custom"], state["agents"])
@@ -404,7 +404,7 @@ class System:
             restore_agent(self.platform.agents.get(name) or self._start(name), saved, seen)
             self.platform.agents[name] = self.platform.agents.pop(name)  # in the saved order
 
-    def twin(self) -> "System":
+    def twin(self) -> System:
         """A copy of the agents, without mail or faults, on the same world. Only ask it."""
         platform = self.platform
         twin = System(platform.settings, platform.seed, platform.now, self.plugins, self.world)

@@ -102,7 +102,7 @@ class Tourists:
     users: list[str]
     domains: list[str]
     clients: int
-    go_on: Callable[["Tourists"], bool]
+    go_on: Callable[[Tourists], bool]
     seconds: list[float] = field(default_factory=list)
     faults: Counter[str] = field(default_factory=Counter)
     lists: dict[int, tuple[str, str]] = field(default_factory=dict)

@@ -23,18 +23,17 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 PEERS = [
-    "lenskit==2025.8.1",
-    "torch==2.13.0",  # for LensKit
+    "lenskit==2026.4.0",
+    "torch==2.16.0",  # for LensKit
     "scikit-surprise==1.1.5",
     "implicit==0.7.3",
-    "cornac==3.0.1",
-    "spade==4.1.4",
+    "cornac==3.4.0",
+    "spade==4.1.2",
     "greenlet",  # which SPADE needs, but does not name
     "mango-agents==2.4.0",
     "irspack==0.5.2",
     "optuna",  # to tune irspack's models
-    "myfm==0.4.0",
-    "setuptools<80",  # myFM imports pkg_resources
+    "myfm==0.5.0",
 ]
 SCALES = {"filmtrust": (0.5, 4.0)}
 IDS: Any = {"user": str, "item": str}

@@ -1,6 +1,7 @@
 """Read a value for an argument of a user's function, by its annotation or else by its default."""
 
 import inspect
+from annotationlib import Format, ForwardRef
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -15,7 +16,7 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     try:
         return inspect.signature(function, eval_str=True)
     except NameError:
-        return inspect.signature(function)
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 def argument_of(name: str, given: Any, parameter: inspect.Parameter | None) -> Any:
@@ -25,7 +26,7 @@ def argument_of(name: str, given: Any, parameter: inspect.Parameter | None) -> A
     if isinstance(default, list | tuple) and isinstance(given, str):
         inner = _loosely(default[0] if default else None)
         kinds, value = [list[kind] for kind in inner], given.split(",")
-    elif annotation is not inspect.Parameter.empty and not isinstance(annotation, str):
+    elif annotation is not inspect.Parameter.empty and not isinstance(annotation, str | ForwardRef):
         kinds, value = [annotation], given
     else:
         kinds, value = _loosely(default), given

@@ -26,7 +26,7 @@ def computer_zone() -> str:
 
     try:
         name = str(reload_localzone())
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return "UTC"
     return name if name in available_timezones() else "UTC"
 
@@ -48,7 +48,7 @@ def span_of(**lengths: float) -> timedelta:
     refuse_unknown("unit of time", lengths, _UNITS)
     try:  # timedelta takes no numpy integers
         return timedelta(**{unit: length * 1.0 for unit, length in lengths.items()})
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         given = ", ".join(f"{unit}={length!r}" for unit, length in lengths.items())
         raise InputError(f"{given} is not a span of time.") from None
 
@@ -74,7 +74,7 @@ def read_time(value: str | datetime, now: datetime) -> datetime:
                 return today if clock >= time(now.hour, now.minute) else today + timedelta(days=1)
             value = datetime.fromisoformat(text)
         return value.astimezone(now.tzinfo) if value.tzinfo else value.replace(tzinfo=now.tzinfo)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InputError(
             f"{value!r} is not a time. Write 2025-01-06T19:30, 19:30 or now."
         ) from None

@@ -6,13 +6,11 @@ Only classes marked with `@record` are ever rebuilt, so saved state cannot run c
 from copy import deepcopy
 from dataclasses import fields
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .errors import InputError
-
-T = TypeVar("T")
 
 NUMERIC_KINDS = "biuf"
 """The `dtype.kind`s of the arrays that can be saved: booleans, integers and floats."""
@@ -24,7 +22,7 @@ _PLAIN = {str, int, float, bool, type(None)}
 _COLLECTIONS = {"dict": dict, "tuple": tuple, "set": set}
 
 
-def record(cls: type[T]) -> type[T]:
+def record[T](cls: type[T]) -> type[T]:
     """Let a dataclass or NamedTuple be saved. Its arrays must never be changed in place."""
     taken = _RECORDS.get(cls.__name__)
     if taken and taken.__module__ != cls.__module__ and taken.__module__.startswith("tourtrust."):
@@ -72,7 +70,7 @@ def _pack_each(values: Any, share: bool, seen: dict[int, Any] | None) -> list[An
     return [value if type(value) in _PLAIN else pack(value, share, seen) for value in values]
 
 
-def private_copy(value: T) -> T:
+def private_copy[T](value: T) -> T:
     """A copy that shares no array with the original. Records are made anew, with their guards."""
     return unpack(pack(deepcopy(value)))
 

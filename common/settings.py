@@ -91,7 +91,7 @@ class Settings(BaseModel):
             raise ValueError("give the lowest rating and then the highest, within ±1000")
         return scale
 
-    def changed(self, changes: "Mapping[str, Any] | Settings") -> "Settings":
+    def changed(self, changes: Mapping[str, Any] | Settings) -> Settings:
         """A copy with some values changed, or an InputError that names the bad one.
 
         Args:

@@ -39,7 +39,7 @@ class Entry:
     returns: str = ""
     fields: dict[str, str] = field(default_factory=dict)
     """What a class's source says beside each of its fields."""
-    members: list["Entry"] = field(default_factory=list)
+    members: list[Entry] = field(default_factory=list)
 
     def undocumented(self) -> list[str]:
         """The parameters that neither `Args:` nor a field's own description explains."""

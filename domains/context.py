@@ -24,7 +24,7 @@ def _amount(value: Any, name: str) -> float | None:
     try:
         if value is None or float(value) >= 0:
             return None if value is None else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
 
@@ -34,7 +34,7 @@ def _position(near: Any) -> tuple[float, float]:
         latitude, longitude = map(float, near.split(",") if isinstance(near, str) else near)
         if abs(latitude) <= 90 and abs(longitude) <= 180:
             return latitude, longitude
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"{near!r} is not a position. Give latitude and longitude, as in 28.61,77.23.")
 
@@ -94,7 +94,7 @@ class Context:
         only: Any = None,
         only_too: Any = None,
         **rest: Any,
-    ) -> "Context":
+    ) -> Context:
         """A context from values as a user gives them."""
         for name in rest:
             raise unknown("context option", name, list(vars(cls())))
@@ -125,7 +125,7 @@ class Context:
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
-    def over(self, standing: "Context") -> "Context":
+    def over(self, standing: Context) -> Context:
         """This context, with its gaps filled from a standing one.
 
         What a user always avoids stays avoided, unless this context asks for that very tag. Their
@@ -143,7 +143,7 @@ class Context:
                 merged[wish] = as_tags(still) or None
         return Context(**merged)
 
-    def fixed(self, now: datetime) -> "Context":
+    def fixed(self, now: datetime) -> Context:
         """This context with `now` or a time of day turned into a date and time."""
         if self.at is None:
             return self

@@ -35,7 +35,7 @@ class Details:
             object.__setattr__(self, name, read_only(getattr(self, name)))
 
     @classmethod
-    def empty(cls) -> "Details":
+    def empty(cls) -> Details:
         return cls(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int32), ())
 
     def _find(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +57,7 @@ class Details:
         tags[found] = np.array(self.tag_sets, object)[self.tag_codes[at[found]]]
         return tags
 
-    def with_entries(self, cells: np.ndarray, times: np.ndarray, tags: np.ndarray) -> "Details":
+    def with_entries(self, cells: np.ndarray, times: np.ndarray, tags: np.ndarray) -> Details:
         """Of several entries for one cell, the last counts."""
         cells, from_the_end = np.unique(cells[::-1], return_index=True)
         times, tags = times[::-1][from_the_end], tags[::-1][from_the_end]
@@ -73,7 +73,7 @@ class Details:
         cells, times, codes = columns
         return _with_used_tags(cells, times, codes, tag_sets)
 
-    def without(self, cell: np.ndarray) -> "Details":
+    def without(self, cell: np.ndarray) -> Details:
         kept = self.cells != cell
         columns = self.cells[kept], self.times[kept], self.tag_codes[kept]
         return _with_used_tags(*columns, np.array(self.tag_sets, object))

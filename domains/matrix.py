@@ -122,7 +122,7 @@ class RatingMatrix:
         unfolded: the matrices of one world that were unfolded last. They share this list.
     """
 
-    def __init__(self, unfolded: "list[RatingMatrix] | None" = None) -> None:
+    def __init__(self, unfolded: list[RatingMatrix] | None = None) -> None:
         self.version = 0
         """Rises with every change, so that anything derived can tell that it is out of date."""
         self._unfolded = [] if unfolded is None else unfolded

@@ -113,7 +113,7 @@ class Packed:
         pointers = np.append(self.rows.start, len(self.index)).astype(np.int32)
         return sparse.csr_array((self.value, self.index, pointers), shape=(self.size, width))
 
-    def transposed(self, width: int) -> "Packed":
+    def transposed(self, width: int) -> Packed:
         """With a row for each of so many columns."""
         if not len(self.index):  # every world has many of these, and scipy is slow to start
             return Packed.of(np.zeros(width, np.int32), self.index, self.value)

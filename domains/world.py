@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from ..common.saving import pack, unpack
 from .catalogue import Catalogue, Place
 from .details import Details, cells_of
 from .matrix import RatingMatrix
-
-T = TypeVar("T")
 
 MAX_DOMAINS = 200
 BANNED, CLEARED = "banned", "cleared"
@@ -44,7 +42,7 @@ def spelt_as(rows: pd.DataFrame, known: Iterable[str]) -> pd.DataFrame:
 class Domain:
     """One sub-domain's items, ratings and visits. This is all the data that its agents can see."""
 
-    def __init__(self, name: str, world: "World") -> None:
+    def __init__(self, name: str, world: World) -> None:
         self.name = name
         # These three are the same in every sub-domain.
         self.users, self.stated, self.rulings = world.users, world.stated, world.rulings
@@ -67,7 +65,7 @@ class Domain:
         self.cache: dict[Any, Any] = {}
         """For methods. Whatever is here can be computed again, and is not saved."""
 
-    def derived(self, compute: Callable[..., T], *arguments: Any, slot: str = "") -> T:
+    def derived[T](self, compute: Callable[..., T], *arguments: Any, slot: str = "") -> T:
         """`compute(self, *arguments)`, kept until the sub-domain's data or the arguments change.
 
         Only the latest result of a function is kept, or the latest in each `slot`.
@@ -315,7 +313,7 @@ class World:
         return state | {"keeps_details": True} if self.keeps_details else state
 
     @classmethod
-    def restored(cls, state: dict[str, Any]) -> "World":
+    def restored(cls, state: dict[str, Any]) -> World:
         world = cls(state["users"])
         world.stated.load(unpack(state["stated"]), len(world.users))
         world.keeps_details = bool(state.get("keeps_details"))

@@ -51,7 +51,7 @@ class Ranking(NamedTuple):
     relevant: float
 
     @classmethod
-    def checked(cls, among: str, n: int, relevant: float | None, settings: Settings) -> "Ranking":
+    def checked(cls, among: str, n: int, relevant: float | None, settings: Settings) -> Ranking:
         if among not in PROTOCOLS:
             raise unknown("ranking protocol", among, [*PROTOCOLS, "none"])
         lo, hi = settings.scale

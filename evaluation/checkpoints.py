@@ -5,14 +5,13 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
 from ..storage.arrays import from_json, to_json
 from .workers import Parcel, Workers, code_hash
 
-Task = TypeVar("Task")
 Result = dict[str, Any]
 """JSON values and arrays."""
 
@@ -41,7 +40,7 @@ class Checkpoints:
     def read(self, task: int) -> Result | None:
         try:
             return from_json(self.paths[task].read_text("utf-8"))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
 
     def write(self, task: int, result: Result) -> None:
@@ -57,7 +56,7 @@ class Checkpoints:
             self.folder.rmdir()
 
 
-def completed(
+def completed[Task](
     function: Callable[[Task], Result],
     tasks: list[Task],
     keys_of: Callable[[list[Task]], Sequence[object]],

@@ -76,7 +76,7 @@ def latex_table(columns: list[Column], caption: str) -> str:
     lines = [r"\begin{table}[htbp]", r"\centering\footnotesize", rf"\caption{{{latex(caption)}}}"]
     for part in in_parts(columns, _fits_a_page):
         head = [latex(heading_of(column)) for column in part]
-        body = [map(_latex_entry, row, part) for row in rows_of(part)]
+        body = [map(_latex_entry, row, part, strict=True) for row in rows_of(part)]
         first, *rest = [" & ".join(row) + r" \\" for row in (head, *body)]
         sides = "".join("r" if column.is_numeric else "l" for column in part)
         lines += [r"\smallskip", rf"\begin{{tabular}}{{{sides}}}", r"\toprule", first, r"\midrule"]

@@ -64,7 +64,7 @@ class Estimate(NamedTuple):
     counted: np.ndarray
     """bool (users,): who takes part."""
 
-    def minus(self, other: "Estimate") -> "Estimate":
+    def minus(self, other: Estimate) -> Estimate:
         """The paired difference."""
         return Estimate(
             self.value - other.value, self.influence - other.influence, self.counted | other.counted
@@ -116,7 +116,7 @@ def _f_measure(precision: Estimate, recall: Estimate) -> Estimate:
 
 
 def parts(
-    test: pd.DataFrame, outcome: Outcome, ranking: Ranking | None, audience: "Audience | None"
+    test: pd.DataFrame, outcome: Outcome, ranking: Ranking | None, audience: Audience | None
 ) -> dict[str, np.ndarray]:
     """What each test rating adds to each sum. A list's part stands at its query."""
     found = {}
@@ -143,7 +143,7 @@ class Audience(NamedTuple):
     of_item: pd.Series
 
     @classmethod
-    def among(cls, *tables: pd.DataFrame | None) -> "Audience":
+    def among(cls, *tables: pd.DataFrame | None) -> Audience:
         """From rows of `user, domain, item`."""
         pairs = pd.concat([rows[KEY].astype(object) for rows in tables if rows is not None])
         return cls(*(pairs.groupby(by)["user"].nunique() for by in ("domain", KEY[1:])))

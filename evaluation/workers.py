@@ -61,7 +61,7 @@ class Parcel(NamedTuple):
     scripts: dict[str, bytes]
 
     @classmethod
-    def of(cls, thing: object) -> "Parcel":
+    def of(cls, thing: object) -> Parcel:
         content = cloudpickle.dumps(thing)
         paths = [
             Path(str(module.__file__))

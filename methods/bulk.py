@@ -63,7 +63,7 @@ class Bulk:
         self._steps = _recommendation_of(self.method)
 
     @classmethod
-    def fit(cls, world: World, method: Method, settings: Settings) -> "Bulk":
+    def fit(cls, world: World, method: Method, settings: Settings) -> Bulk:
         return cls(world, method, settings, refreshed(world, method, settings))
 
     def _query(self, user: int, name: str) -> Query:

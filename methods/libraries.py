@@ -63,7 +63,7 @@ class _LibraryMaker(Maker):
         super().__init__(make)
         self._gives_ratings = gives_ratings
 
-    def __call__(self, settings: Settings) -> "_Adapter":
+    def __call__(self, settings: Settings) -> _Adapter:
         return _Adapter(super().__call__(settings), settings.scale, self._gives_ratings)
 
 

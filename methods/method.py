@@ -25,7 +25,7 @@ class Periodic:
 
     kept_as: str = ""
     """The agents keep the results under this name. Methods with the same name share them."""
-    refresh: Callable[["Method", Domain, Settings], Graphs] | None = None
+    refresh: Callable[[Method, Domain, Settings], Graphs] | None = None
     """Every user's web of trust, foes and trust received."""
     screen: Callable[[Domain, Scale], Screening] | None = None
     """The accounts that everybody should distrust, and those that move together."""
@@ -114,7 +114,7 @@ class Method:
 
     def variant(
         self, name: str, about: str = "", *, reads: str | Iterable[str] = (), **stages: Any
-    ) -> "Method":
+    ) -> Method:
         """A copy with some stages replaced, and with these consequences.
 
         - After a new `trust`, `web` or `distrust`, the refresh runs those stages for every user.

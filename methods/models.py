@@ -202,7 +202,7 @@ def _is_its_attributes(model: object) -> bool:
     try:
         _, made_from, state, *contents = model.__reduce_ex__(2)
         same = type(state) is dict and state.keys() == vars(model).keys()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return same and made_from == (type(model),) and not any(contents)
 

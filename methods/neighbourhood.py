@@ -179,7 +179,7 @@ class Neighbourhood:
     @classmethod
     def of(
         cls, evidence: Evidence, settings: Settings, *layers: Weights, **more: Any
-    ) -> "Neighbourhood":
+    ) -> Neighbourhood:
         """A neighbourhood around the user's base mean.
 
         Args:

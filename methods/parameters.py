@@ -19,7 +19,7 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Its keyword-only arguments that have a plain default."""
     try:
         arguments = signature_of(function).parameters.values()
-    except (TypeError, ValueError):  # compiled code need not have a signature
+    except TypeError, ValueError:  # compiled code need not have a signature
         return {}
     found = {
         argument.name: argument

@@ -42,7 +42,7 @@ class Ranked(NamedTuple):
     uncertainty: np.ndarray
     """NaN where the method cannot tell."""
 
-    def first(self, n: int) -> "Ranked":
+    def first(self, n: int) -> Ranked:
         return Ranked(*[column[:n] for column in self])
 
 

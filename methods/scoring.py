@@ -35,7 +35,7 @@ class Scoring:
         Callable[[Neighbourhood, np.ndarray, int, Settings], tuple[np.ndarray, Estimates]] | None
     ) = None
     """A short cut for `predict`: only the items that `rank` may put among the first n."""
-    aims: Callable[["Scorer", Occasion], Ranking] | None = None
+    aims: Callable[[Scorer, Occasion], Ranking] | None = None
     """In place of `rank`: an order for each aim, with its reasons."""
     is_users_own: bool = field(init=False)
 

@@ -31,7 +31,7 @@ class Whereabouts:
     """(2, items): latitude and longitude, in radians."""
 
     @classmethod
-    def of(cls, domain: Domain) -> "Whereabouts":
+    def of(cls, domain: Domain) -> Whereabouts:
         columns = domain.catalogue.columns
         return cls(
             domain.likely_in_use or goes_by_visits(domain),
@@ -79,7 +79,7 @@ class TrainingSet:
         return unflagged if self.weights is None else unflagged & (self.weights >= LEAST_WEIGHT)
 
     @classmethod
-    def of(cls, domain: Domain) -> "TrainingSet":
+    def of(cls, domain: Domain) -> TrainingSet:
         cells = [
             (user, item, rating, tag, occasion)
             for occasion, ((user, item, tags), rating) in enumerate(domain.tagged.items())

@@ -26,7 +26,7 @@ class Weights:
     def __len__(self) -> int:
         return len(self.users)
 
-    def where(self, keep: np.ndarray) -> "Weights":
+    def where(self, keep: np.ndarray) -> Weights:
         """Some of the entries.
 
         Args:

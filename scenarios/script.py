@@ -56,7 +56,7 @@ class Script:
     hash: str
 
     @classmethod
-    def load(cls, source: "str | Path | Callable[..., Any]") -> "Script":
+    def load(cls, source: str | Path | Callable[..., Any]) -> Script:
         """A bundled scenario's name, a file's path, or the function itself."""
         if callable(source):
             return cls(source.__name__, source, "")

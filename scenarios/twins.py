@@ -1,14 +1,11 @@
 """Several worlds with one seed, for a script that compares treatments."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from ..simulation.simulation import Simulation
 
-T = TypeVar("T")
 
-
-def twins(sim: Simulation, arms: Sequence[T]) -> Iterator[tuple[T, Simulation]]:
+def twins[T](sim: Simulation, arms: Sequence[T]) -> Iterator[tuple[T, Simulation]]:
     """Each arm of an experiment, with a world to run it in.
 
     The last arm gets `sim`, so the run's log is that arm's. The others get a silent copy of `sim`

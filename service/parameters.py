@@ -1,15 +1,13 @@
 """Read an address's parameters into a shape. FastAPI's own way takes far longer for so many."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from starlette.requests import Request
 
 from .refusals import INVALID, Refusal, invalid
 from .shapes import Shape
-
-S = TypeVar("S", bound=Shape)
 
 
 def _forms(schema: dict[str, Any]) -> list[dict[str, Any]]:
@@ -48,7 +46,7 @@ def _repeatable(shape: type[Shape]) -> set[str]:
     return {one["name"] for one in parameters if one["schema"]["type"] == "array"}
 
 
-def read(shape: type[S], request: Request) -> S:
+def read[S: Shape](shape: type[S], request: Request) -> S:
     given: dict[str, Any] = {}
     for name, value in request.query_params.multi_items():
         if name in _repeatable(shape):

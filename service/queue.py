@@ -8,13 +8,11 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from ..common.errors import InputError
 from ..simulation.simulation import Simulation
 from .refusals import UNAVAILABLE, Refusal
-
-T = TypeVar("T")
 
 _GROUP_SECONDS = 0.05
 """After so much work a group is committed and answered, though more requests are waiting."""
@@ -40,18 +38,18 @@ class Queue:
         """Why changes could not be stored lately, if they could not."""
         return self._failure if time.monotonic() - self._failed_at < _UNWELL_SECONDS else ""
 
-    def do(self, job: Callable[[], T]) -> asyncio.Future[T]:
+    def do[T](self, job: Callable[[], T]) -> asyncio.Future[T]:
         """Its result comes only when all that it has changed or seen is on disk."""
         future = asyncio.get_running_loop().create_future()
         self._jobs.append((job, future))
         self._call()
         return future
 
-    async def do_alone(self, job: Callable[[], T]) -> T:
+    async def do_alone[T](self, job: Callable[[], T]) -> T:
         """For a long job that commits for itself. The others wait, but the server still listens."""
         return await asyncio.shield(self._hold(job))
 
-    async def _hold(self, job: Callable[[], T]) -> T:
+    async def _hold[T](self, job: Callable[[], T]) -> T:
         try:
             async with self._alone:
                 return await asyncio.to_thread(job)

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from threading import RLock
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 
 class Turns:
@@ -27,7 +25,7 @@ class Turns:
             self._lock.release()
 
 
-def in_turn(method: F) -> F:
+def in_turn[F: Callable[..., Any]](method: F) -> F:
     """Run a method while holding its object's `_lock`."""
 
     @wraps(method)

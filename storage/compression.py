@@ -16,5 +16,5 @@ def decompressed(stored: bytes) -> bytes:
     try:
         return zstandard.decompress(stored)
     # Damage can also change the size that a value claims to have, or its type.
-    except (zstandard.ZstdError, MemoryError, OverflowError, TypeError):
+    except zstandard.ZstdError, MemoryError, OverflowError, TypeError:
         raise InputError("The database is damaged: a stored value fails its checksum.") from None

@@ -327,7 +327,7 @@ class Database:
         """End a reader's steady view. While it lasts, a writer's journal can only grow."""
         self.connection.rollback()
 
-    def copy_to(self, path: str | Path | None) -> "Database":
+    def copy_to(self, path: str | Path | None) -> Database:
         if path is not None and Path(path).expanduser().exists():
             raise InputError(f"{path} already exists. Choose another name.")
         copy = Database(path)

@@ -8,7 +8,7 @@ before anything else opens it.
 import re
 import sqlite3
 from contextlib import closing, suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -18,7 +18,7 @@ _READERS_TURN_SECONDS = 0.1
 """A reader that folds the journal holds the lock too, but not for so long."""
 
 
-def address(path: PurePath, options: str = "") -> str:
+def address(path: Path, options: str = "") -> str:
     """SQLite's URI for an absolute path."""
     # A Windows share gives file://server/…, and SQLite takes no host: it wants file:////server/….
     uri = re.sub(r"^file://(?!/)", "file:////", path.as_uri())

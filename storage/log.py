@@ -109,7 +109,7 @@ class Log:
     def when(self, time: int) -> datetime:
         try:
             return local(time, self.zone)
-        except (ValueError, TypeError, OverflowError, OSError):
+        except ValueError, TypeError, OverflowError, OSError:
             raise damaged(f"{time!r} is not a time") from None
 
     def told(self, time: int, form: str = "%a %d %b %Y %H:%M:%S") -> str:
@@ -238,7 +238,7 @@ class Log:
             query = query.where(_m.seq <= to_seq)
         return self.repository.execute(query).scalar_one()
 
-    def gists(self, from_seq: int) -> Generator[tuple[Any, ...], None, None]:
+    def gists(self, from_seq: int) -> Generator[tuple[Any, ...]]:
         """Who said what in each message, with its hash."""
         gist = _m.sender, _m.receiver, _m.performative, _m.kind, _m.status
         query = select(_m.seq, *gist).where(_m.seq >= from_seq).order_by(_m.seq)

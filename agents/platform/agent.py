@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import mesa
 
@@ -25,10 +25,8 @@ from .message import (
     Tick,
 )
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def handles(kind: type) -> Callable[[F], F]:
+def handles[F: Callable[..., Any]](kind: type) -> Callable[[F], F]:
     """Mark a method as the handler of one kind of content.
 
     Args:
@@ -42,7 +40,7 @@ def handles(kind: type) -> Callable[[F], F]:
     return mark
 
 
-def only_for_work_undone(tickers: F) -> F:
+def only_for_work_undone[F: Callable[..., Any]](tickers: F) -> F:
     """Promise that a `tickers` method names only work left undone, at the settings' periods.
 
     The clock then need not ask it on every small move, and backs off if the work keeps failing.

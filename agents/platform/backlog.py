@@ -19,7 +19,7 @@ class Backlog:
     def __bool__(self) -> bool:
         return bool(self.overdue) or self.least_change is not None
 
-    def __add__(self, other: "Backlog") -> "Backlog":
+    def __add__(self, other: Backlog) -> Backlog:
         shares = [one.least_change for one in (self, other) if one.least_change is not None]
         return Backlog(tuple(sorted({*self.overdue, *other.overdue})), min(shares, default=None))
 

@@ -45,7 +45,7 @@ class Services(Protocol):
     def set_deadline(self, agent: str, conversation: int, deadline: int | None) -> None: ...
     def enrol(self, agent: Any) -> None: ...
     def strike_off(self, agent: Any) -> None: ...
-    def take_turn(self, container: "Container", /) -> None: ...
+    def take_turn(self, container: Container, /) -> None: ...
 
 
 class Container(mesa.Model):
@@ -82,7 +82,13 @@ class Container(mesa.Model):
         return AgentSet(self.queue, random=self.random)
 
     def step(self) -> None:
-        """Activate the agent with the oldest mail, if any has mail."""
+        self.activate()
+
+    def activate(self) -> None:
+        """Activate the agent with the oldest mail, if any has mail.
+
+        Mesa turns each call of `step` into a timed event, which costs more than most messages.
+        """
         if not self.queue:
             return
         self.services.take_turn(self)
@@ -99,9 +105,3 @@ class Container(mesa.Model):
         """Let go of everything now, and not when the collector finds the circles."""
         self.remove_all_agents()
         vars(self).clear()
-        models_held_by_mesa().pop(self, None)
-
-
-def models_held_by_mesa() -> dict[mesa.Model, Any]:
-    """Mesa 3.3 numbers agents in a dict by model, which would keep each model alive for good."""
-    return getattr(mesa.Agent, "_ids", {})

@@ -64,7 +64,7 @@ class Failure(Content):
     traceback: str = ""
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: Exception) -> Failure:
         """An exception as a message. Ctrl-C and pdb's `quit` are no failures, and are raised."""
         if isinstance(error, BdbQuit):
             raise error

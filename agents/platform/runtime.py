@@ -172,7 +172,7 @@ class Platform:
         """Deliver one message. None means that nothing is left to do before the horizon."""
         if not (self._turns or self.wake()):
             return None
-        self._turns[0].step()
+        self._turns[0].activate()
         return self._last
 
     def deliver(self, agent: Agent, message: Message) -> None:

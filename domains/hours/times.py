@@ -35,7 +35,7 @@ class Span(NamedTuple):
     closes: Moment
     certain: bool = True
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.opens < other.closes and other.opens < self.closes
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pandas as pd
 
@@ -20,8 +20,6 @@ from ..text import safe
 from . import points
 from .moment import Moment
 from .points import Breakpoint, Watchpoint
-
-P = TypeVar("P", Breakpoint, Watchpoint)
 
 
 @dataclass(repr=False)
@@ -250,7 +248,7 @@ class Stepper:
         where = log.where_any(point.filters for point in self._all(Breakpoint))
         return next((row.seq for row in log.rows(where, from_seq=low, to_seq=high, **which)), None)
 
-    def _all(self, kind: type[P]) -> list[P]:
+    def _all[P: (Breakpoint, Watchpoint)](self, kind: type[P]) -> list[P]:
         return [point for point in self.points.values() if isinstance(point, kind)]
 
     def _breakpoints_hit(self) -> list[str]:
@@ -279,7 +277,7 @@ class Stepper:
         def value(*_: object) -> Any:
             try:
                 return self.evaluate(code)
-            except (NameError, LookupError, InputError):
+            except NameError, LookupError, InputError:
                 return None
 
         return value

@@ -50,12 +50,11 @@ class _Echo:
     """Makes `writerow` return its line."""
 
     def write(self, line: str, /) -> str:
-        # Not `lineterminator`: before Python 3.13, a cell with \r would then go unquoted.
-        return line.removesuffix("\r\n") + "\n"
+        return line
 
 
 def comma_separated(log: Log, rows: Iterable[Any]) -> Iterator[str]:
-    writer = csv.writer(_Echo())
+    writer = csv.writer(_Echo(), lineterminator="\n")
     yield writer.writerow(COLUMNS)
     for fields in map(_fields(log), rows):
         yield writer.writerow(map(guarded, fields.values()))

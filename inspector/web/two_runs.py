@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ...common.errors import InputError, refuse_unknown
 from ...storage.log import Log
@@ -18,7 +18,6 @@ from . import overview
 from .people import folded
 from .scenes import listed, recorded_answer
 
-T = TypeVar("T")
 PAGE = 50
 _MOST_ROWS = 200
 
@@ -37,7 +36,7 @@ class TwoRuns:
         with ExitStack() as stack:
             yield [Log(stack.enter_context(reading(db))) for db in self.dbs]
 
-    def kept(self, name: str, make: Callable[[Repository, Repository], T]) -> T:
+    def kept[T](self, name: str, make: Callable[[Repository, Repository], T]) -> T:
         """Comparing long runs takes seconds, so a result is kept until either run changes."""
         with self.logs() as logs:
             extents = [overview.extent(log) for log in logs]

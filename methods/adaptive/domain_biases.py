@@ -27,7 +27,7 @@ class DomainBiases:
     width: float
 
     @classmethod
-    def none(cls, features: int, domains: int) -> "DomainBiases":
+    def none(cls, features: int, domains: int) -> DomainBiases:
         """For a world with one sub-domain, where the overall bias says it all."""
         slopes = np.zeros((features, domains))
         return cls(Packed.empty(), np.zeros((0, features)), slopes, slopes, 0.0)
@@ -41,7 +41,7 @@ class DomainBiases:
         biases[raters] = fitted
         return biases
 
-    def renumbered(self, rows: np.ndarray) -> "DomainBiases":
+    def renumbered(self, rows: np.ndarray) -> DomainBiases:
         """The same for users whose present numbers are `rows`."""
         if not len(self.features):
             return self

@@ -81,7 +81,8 @@ class Best(Ranking):
             for row in rounded
         ]
         lines = phrases.on_enjoyment(self.scorer.neighbourhood, self.context, ranked, named)
-        return list(map(Reason, lines, named, self.me.items.contested[ranked.items].tolist()))
+        contested = self.me.items.contested[ranked.items].tolist()
+        return list(map(Reason, lines, named, contested, strict=True))
 
 
 class Spread(Best):

@@ -59,7 +59,7 @@ class Ratings(NamedTuple):
     """The sub-domain of each item."""
     domains: int
 
-    def where(self, keep: np.ndarray) -> "Ratings":
+    def where(self, keep: np.ndarray) -> Ratings:
         return self._replace(user=self.user[keep], item=self.item[keep], value=self.value[keep])
 
     @property

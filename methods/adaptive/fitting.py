@@ -139,7 +139,8 @@ class _Fit:
         means = np.bincount(home, value, size) / np.maximum(np.bincount(home, minlength=size), 1)
         overall = value.sum() / max(len(value), 1)
         overall = anchored_mean(overall, int(new_user.sum()), nothing, self.settings.scale.mid)
-        parts = zip(means, raters, map(self.outside_stars, self.training.values()), strict=True)
+        outside = map(self.outside_stars, self.training.values())
+        parts = zip(means.tolist(), raters.tolist(), outside, strict=True)
         return np.array([anchored_mean(*part, overall) for part in parts])
 
     def rows_in(self, domain: int) -> np.ndarray:

@@ -53,7 +53,7 @@ class Items:
         """For each user, whether they have a say. Those beyond its end have one."""
 
     @classmethod
-    def of(cls, evidence: Evidence, settings: Settings) -> "Items":
+    def of(cls, evidence: Evidence, settings: Settings) -> Items:
         """As the user sees them: without the ratings of anyone whom they say that they distrust."""
         domain = evidence.domain
         held = domain.ratings.cache.get(cls)
@@ -65,7 +65,7 @@ class Items:
         foes = evidence.stated_distrust
         return held._without(foes, domain) if len(foes) else held
 
-    def _without(self, foes: Weights, domain: Domain) -> "Items":
+    def _without(self, foes: Weights, domain: Domain) -> Items:
         own, by_user = copy(self), domain.ratings.by_user
         own._silence(self._standing, foes)
         for name in _BY_ITEM:

@@ -109,7 +109,7 @@ def orders_of(
     fits = len(rank) < _RANKS and weights.max() < _HEAVIEST
     ordered, by_rank = users.copy(), np.empty(len(rank), np.int32)
     by_rank[rank] = np.arange(len(rank))
-    for span in map(slice, edges[:-1][chosen].tolist(), edges[1:][chosen].tolist()):
+    for span in map(slice, edges[:-1][chosen].tolist(), edges[1:][chosen].tolist(), strict=True):
         if not fits:
             ordered[span] = users[span][in_order(users[span], weights[span], rank)]
             continue

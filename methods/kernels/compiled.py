@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import config, event
@@ -17,8 +17,6 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
 from .cache import KernelCache
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 Int = Any
 """An integer in a kernel: Python's or one of numpy's."""
@@ -35,7 +33,7 @@ KERNELS: list[Any] = []
 """All that have been imported."""
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls."""
     theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(CACHE and CACHE.folder)
     try:
@@ -49,7 +47,7 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def kernel_part(function: F) -> F:
+def kernel_part[F: Callable[..., Any]](function: F) -> F:
     """Compile a function into the kernels that call it. Called from Python, it is plain Python.
 
     It compiles sooner than a kernel, which also needs code to take its arguments from Python.

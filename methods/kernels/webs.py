@@ -184,7 +184,7 @@ def _bars(lists: Shortlists, users: Int, rank: np.ndarray) -> np.ndarray:
 
 
 @kernel_part
-def _units(agreement: float, shared: float) -> int:
+def _units(agreement: Any, shared: Any) -> int:
     """Eq. 6's trust, from its numerator and denominator, in units."""
     return int(agreement / shared * _UNIT + 0.5)
 

@@ -10,7 +10,6 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from ...agents.platform.container import models_held_by_mesa
 from ...common.errors import InputError, refuse_unknown, unknown
 from ...common.settings import AIMS
 from ...methods.registry import METHODS
@@ -87,7 +86,7 @@ class City(mesa.Model):
         crowding: float = 0.1,
         tourist: type[Tourist] = Tourist,
         rng: int | None = None,
-        **kwargs: Any,  # Mesa 3.5's batch_run would overwrite a parameter that is called `seed`
+        **kwargs: Any,  # Mesa's batch_run would overwrite a parameter that is called `seed`
     ) -> None:
         refuse_unknown("option of a city called", kwargs, ["seed", *signature(City).parameters])
         check_range(1, carry_over=carry_over, asks=asks, follows=follows)
@@ -95,7 +94,6 @@ class City(mesa.Model):
         check_range(math.inf, residents=residents or 0, stay_hours=stay_hours, per_hour=per_hour)
         self.sim = world_of(sim, kwargs.get("seed"), rng)
         checked_aim(chosen_method(self.sim.system, method), aim)
-        _let_go_of_closed_cities()
         self.streams = Streams(self.sim.seed)
         super().__init__(rng=self.streams.hash("model"))
         self.carry_over = carry_over
@@ -458,11 +456,3 @@ class City(mesa.Model):
 
 class Delhi(City):
     """The city that you get without `like`: the paper's 5,134 places, all invented."""
-
-
-def _let_go_of_closed_cities() -> None:
-    """Otherwise a sweep would keep the city of each of its runs in memory."""
-    held = models_held_by_mesa()
-    for model in list(held):
-        if isinstance(model, City) and model.sim.run.closed:
-            held.pop(model, None)

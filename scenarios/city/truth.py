@@ -83,7 +83,7 @@ class Places:
 
     def with_one_more(
         self, item: str, quality: float, character: np.ndarray, popularity: float
-    ) -> "Places":
+    ) -> Places:
         return Places(
             [*self.items, item],
             np.append(self.quality, quality),

@@ -1,6 +1,5 @@
 """CSV that is safe to open in a spreadsheet, and that reads back to the same ids."""
 
-import csv
 import re
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -22,7 +21,7 @@ def unguarded(cell: str) -> str:
 
 def write_csv(frame: "pd.DataFrame", target: IO[str] | str | Path) -> None:
     """Write a table at full precision, with 1 and 0 for true and false."""
-    safe, quoting = frame.copy(deep=False), csv.QUOTE_MINIMAL
+    safe = frame.copy(deep=False)
     for name, cells in frame.items():
         if cells.dtype.kind == "b":
             safe[name] = cells.astype(int)
@@ -30,7 +29,5 @@ def write_csv(frame: "pd.DataFrame", target: IO[str] | str | Path) -> None:
             texts = [cell for cell in cells.unique().tolist() if isinstance(cell, str)]
             if any(guarded(text) is not text for text in texts):
                 safe[name] = cells.astype(object).map(guarded)
-            if any("\r" in text for text in texts):  # Python before 3.13 would leave it unquoted
-                quoting = csv.QUOTE_ALL
     header = [guarded(str(name)) for name in frame.columns]
-    safe.to_csv(target, index=False, header=header, lineterminator="\n", quoting=quoting)
+    safe.to_csv(target, index=False, header=header, lineterminator="\n")

@@ -39,7 +39,7 @@ def soon(read):
     while time.monotonic() < deadline:
         try:
             return read()
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             time.sleep(0.05)
     raise TimeoutError
 

@@ -202,3 +202,9 @@ def test_an_interrupted_run_resumes_to_the_same_end_unless_the_script_changed(mo
         assert log_of(results.sim) == unbroken
         assert "<img" in results._repr_html_()
     assert "no unfinished" in refused("run", "--resume", "--db", "a.db")
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports():
+    script = "def scenario(sim: Simulation, n: float = 1, m: Count = 1):\n    print([n, m])"
+    Path("mine.py").write_text(script)
+    assert "[2.0, 3]" in ok("run", "mine.py", "-p", "n=2", "-p", "m=3", "--db", "a.db")

@@ -3,7 +3,8 @@
 import os
 import subprocess
 import sys
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import csv, ok, table
@@ -63,8 +64,9 @@ def test_a_world_is_refused_as_a_table_or_a_script(db):
 
 
 def test_a_windows_share_gets_a_uri_without_a_host():
-    assert address(PureWindowsPath(r"\\nas\maps\a b.db")) == "file:////nas/maps/a%20b.db"
-    assert address(PureWindowsPath(r"C:\a?.db"), "mode=ro") == "file:///C:/a%3F.db?mode=ro"
+    on_a_share = SimpleNamespace(as_uri=lambda: "file://nas/maps/a%20b.db")  # as Windows has it
+    assert address(on_a_share) == "file:////nas/maps/a%20b.db"
+    assert address(Path("/a?.db"), "mode=ro") == "file:///a%3F.db?mode=ro"
 
 
 def test_an_idle_reader_does_not_make_the_journal_grow(db):

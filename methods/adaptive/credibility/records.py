@@ -33,7 +33,7 @@ class Records:
     spread: float = 1.0
     """The standard deviation of a rating, around what its place and its rater suggest."""
 
-    def with_trust(self, everywhere: Weights) -> "Records":
+    def with_trust(self, everywhere: Weights) -> Records:
         """The same, with the trust that its raters have earned in all sub-domains together."""
         return replace(self, trust=everywhere.where(np.isin(everywhere.users, self.raters)))
 

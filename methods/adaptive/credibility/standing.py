@@ -30,7 +30,7 @@ class Standing(NamedTuple):
     spread: float
 
     @classmethod
-    def of(cls, records: Records, rings: Rings) -> "Standing":
+    def of(cls, records: Records, rings: Rings) -> Standing:
         """With `NO_RECORDS`, every rating counts in full."""
         known, cleared = records.trust.users, records.cleared.users
         size = 1 + max(int(users.max(initial=-1)) for users in (records.raters, known, cleared))
@@ -49,7 +49,7 @@ class Standing(NamedTuple):
         members = rings.members.rows
         return cls(tier, generosity, short, given, members, records.mean, records.spread)
 
-    def without(self, users: np.ndarray) -> "Standing":
+    def without(self, users: np.ndarray) -> Standing:
         """The same, but some users have no say: the banned, or those whom the asker distrusts."""
         beyond = max(int(users.max(initial=-1)) + 1 - len(self.tier), 0)
         tier = np.pad(self.tier, (0, beyond), constant_values=FIRST_TIMER)

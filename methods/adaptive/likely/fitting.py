@@ -157,7 +157,6 @@ def _folds(data: VisitData, rng: np.random.Generator) -> np.ndarray:
     _, firsts, square, sizes = np.unique(
         squares, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
-    square = square.ravel()  # numpy 2.0.0 gives a column
     outing = 2 * sizes[square] <= np.bincount(data.user)[data.user[rows]]
     fold[rows[outing]] = fold[rows[firsts[square[outing]]]]
     return fold

@@ -50,7 +50,7 @@ class Places:
         self.tags, self._carriers = packed(vectors), packed(vectors.T.tocsr())
 
     @cached_property
-    def _tree(self) -> "scipy.spatial.KDTree":
+    def _tree(self) -> scipy.spatial.KDTree:
         return scipy.spatial.KDTree(self._points[self.located])
 
     def _look_up(self, items: np.ndarray) -> None:

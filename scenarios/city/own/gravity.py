@@ -53,7 +53,7 @@ def fit_gravity(
             remoteness[row] = facts.remoteness(home)
     # One who has been to a single place is at home there, which says nothing about distance.
     telling = np.flatnonzero((visits > 1) & remoteness.any(axis=1))
-    travelled = sum(remoteness[row, been_to[sample[row]]].sum() for row in telling)
+    travelled = float(sum(remoteness[row, been_to[sample[row]]].sum() for row in telling))
 
     pull, urge, decay = wanted / wanted.sum(), visits.copy(), 0.0
     access = np.exp(-expense)
