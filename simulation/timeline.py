@@ -146,6 +146,17 @@ class Timeline:
             last, applied = event.id, 0
             yield (last, 0), event
 
+    def added(self) -> dict[int, Event]:
+        """The events of the what-ifs that hold, by their numbers."""
+        return {event.id: event for events in self.what_ifs.values() for event in events}
+
+    def happened(self) -> tuple[int, list[tuple[int, Event]]]:
+        """The last recorded event so far, and the what-ifs so far, each with the one it follows."""
+        last, applied = self._cursor
+        earlier = sorted(anchor for anchor in self.what_ifs if anchor < last)
+        added = [(anchor, event) for anchor in earlier for event in self.what_ifs[anchor]]
+        return last, added + [(last, event) for event in self.what_ifs.get(last, [])[:applied]]
+
     def scratch(self) -> tuple[System, Iterator[Event]]:
         """A copy of the system, which the caller must close, and the events still to come."""
         system = System.restored(self.system.state(), self.plugins)
@@ -290,8 +301,10 @@ class Timeline:
             quiet = True
         event = Event(next(self._ids), first - 1, 0 if quiet else platform.now, quiet, kind, data)
         added = self.what_ifs.setdefault(anchor, [])
-        # What was added further on belonged to a future that this one replaces, but for queries.
-        added[applied:] = [event, *(later for later in added[applied:] if later.kind == "query")]
+        # What was added further on belonged to a future that this one replaces, but for queries
+        # and for those who join to make them.
+        kept = [later for later in added[applied:] if later.kind in ("query", "join")]
+        added[applied:] = [event, *kept]
         self.what_ifs = {
             at: events
             for at, events in self.what_ifs.items()

@@ -30,6 +30,7 @@ _IMPORTS = {
     "statements": schema.statements,
 }
 _PAIR = ["user", "domain", "item"]
+_OF_A_RATING = [*_PAIR, "rating", "time", "tags"]
 _RATED = itemgetter(*_PAIR, "rating", "tags")
 _MOST_CELLS = 300_000
 """Beyond this many, a table's waiting cells go to SQLite, though they are not yet committed."""
@@ -319,20 +320,17 @@ class Repository:
         from .columns import read_columns
 
         ratings = schema.ratings.c
-        columns = list(ratings[*_PAIR, "rating", "time", "tags"])
         with self.database.explained():
+            columns = list(ratings[*_OF_A_RATING])
             history = read_columns(self.database.connection, columns, ~ratings.outdated, *where)
-        counts = ~history.duplicated(_PAIR, keep="last") & history["rating"].notna()
-        current = history[counts].reset_index(drop=True)
-        return current.astype(dict.fromkeys([*_PAIR, "tags"], str))
+        return ratings_that_count(history)
+
+    def visit_history(self, *where: Any) -> "pd.DataFrame":
+        """Every visit, and every taking back with a `count` of NaN, in order of arrival."""
+        return self._stored(schema.visits, *where)
 
     def current_visits(self) -> "pd.DataFrame":
-        """Rows of `user, domain, item, time, count`, without those that were taken back."""
-        rows = self._stored(schema.visits)
-        pairs = [rows[name] for name in _PAIR]
-        taken_back = rows["event"].where(rows["count"].isna()).groupby(pairs).transform("max")
-        current = rows[~(rows["event"] <= taken_back)].reset_index(drop=True)
-        return current[[*_PAIR, "time", "count"]].astype({"count": int})
+        return visits_that_count(self.visit_history())
 
     def current_places(self) -> "pd.DataFrame":
         return self._latest(schema.catalogue, ["domain", "item"])
@@ -342,6 +340,21 @@ class Repository:
 
     def _latest(self, table: Table, key: list[str]) -> "pd.DataFrame":
         return self._stored(table).drop_duplicates(key, keep="last").drop(columns="event")
+
+
+def ratings_that_count(history: "pd.DataFrame") -> "pd.DataFrame":
+    """Each pair's last rating, unless that is a retraction. None of the rows is outdated."""
+    counts = ~history.duplicated(_PAIR, keep="last") & history["rating"].notna()
+    current = history.loc[counts, _OF_A_RATING].reset_index(drop=True)
+    return current.astype(dict.fromkeys([*_PAIR, "tags"], str))
+
+
+def visits_that_count(history: "pd.DataFrame") -> "pd.DataFrame":
+    """Rows of `user, domain, item, time, count`, without those that were taken back."""
+    order, pairs = history.index.to_series(), [history[name] for name in _PAIR]
+    taken_back = order.where(history["count"].isna()).groupby(pairs).transform("max")
+    current = history[~(order <= taken_back)].reset_index(drop=True)
+    return current[[*_PAIR, "time", "count"]].astype({"count": int})
 
 
 def _shared(frame: "pd.DataFrame") -> "pd.DataFrame":

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import wraps
+from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ from ...agents.system import System
 from ...common.addresses import domain_of
 from ...common.clock import real_time
 from ...common.errors import InputError, unknown
-from ...common.events import Event, summary
+from ...common.events import summary
 from ...common.ids import as_id
 from ...common.saving import pack
 from ...domains.answer import Answer
@@ -38,16 +39,23 @@ from .stepping import Stepper, Stop
 
 __all__ = ["Debugger", "Moment", "Stop"]
 
-F = TypeVar("F", bound=Callable[..., Stop])
 
+def _all_or_nothing[F: Callable[..., Stop]](what_if: F) -> F:
+    """A what-if that is refused, or cut short, leaves the debugger as it was.
 
-def _all_or_nothing(what_if: F) -> F:
-    """A what-if that is refused, or cut short, leaves the debugger as it was."""
+    One that is accepted names the others that it has discarded.
+    """
 
     @wraps(what_if)
     def attempt(debugger: Stepper, /, *args: Any, **options: Any) -> Stop:
-        with debugger.timeline.attempt():
-            return what_if(debugger, *args, **options)
+        timeline = debugger.timeline
+        before = timeline.added()
+        with timeline.attempt():
+            stop = what_if(debugger, *args, **options)
+        holding = timeline.added()
+        gone = [summary(one.kind, one.data) for at, one in before.items() if at not in holding]
+        stop.reasons += [f"Discarded, as it came later in the run: {words}" for words in gone]
+        return stop
 
     return cast(F, attempt)
 
@@ -91,13 +99,9 @@ class Debugger(Stepper):
     def event_behind(self) -> str:
         """A sentence about the event, or the what-if, that led to the message in hand."""
         number = self._in_hand().event
-        if event := self._added().get(number):
+        if event := self.timeline.added().get(number):
             return f"What if: {summary(event.kind, event.data)}"
         return self.timeline.log.event_summary(number)
-
-    def _added(self) -> dict[int, Event]:
-        """The events of the what-ifs that hold, by their numbers."""
-        return {event.id: event for events in self.timeline.what_ifs.values() for event in events}
 
     def _in_hand(self) -> Message:
         if self.message is None:
@@ -232,21 +236,21 @@ class Debugger(Stepper):
 
     def _ends_with_a_change(self) -> bool:
         """Whether the last message is a what-if's own, which going back before it would undo."""
-        event = self._added().get(self.timeline.row(self.seq - 1).event)
+        event = self.timeline.added().get(self.timeline.row(self.seq - 1).event)
         return event is not None and event.kind not in ("query", "inject")
 
     def _joined_since(self, user: str | None, event: int) -> bool:
-        """Whether `join` added a user after an event. What-ifs are numbered from -1 downwards."""
-        return any(
-            anchor >= event if event > 0 else added.id <= event
-            for anchor, events in self.timeline.what_ifs.items()
-            for added in events
-            if added.kind == "join" and added.data["user"] == user
-        )
+        """Whether `join` added a user after an event. A what-if's number is negative."""
+        _, so_far = self.timeline.happened()
+        if event > 0:
+            since = [added for anchor, added in so_far if anchor >= event]
+        else:
+            since = dropwhile(lambda added: added.id != event, (added for _, added in so_far))
+        return any(added.kind == "join" and added.data["user"] == user for added in since)
 
     @_all_or_nothing
     def join(self, user: str) -> Stop:
-        """Fork with a new user, who can then `ask` and `rate`.
+        """Fork with a new user, who joins just before this conversation, and restart it.
 
         Args:
             user: An id that nobody has yet.
@@ -254,6 +258,8 @@ class Debugger(Stepper):
         name = as_id(user, "user")
         if name in self.sim.world.users:
             raise InputError(f"There is already a user {name!r}. Choose another name.")
+        if self.message:
+            return self._before_this_conversation("join", {"user": name, "context": {}})
         self._let_happen("join", user=name, context={})
         return self.here(f"What if: {name} joins")
 

@@ -4,17 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import orjson
+import pandas as pd
 
 from ...agents.system import System
 from ...common.errors import InputError, unknown
+from ...common.events import Event
 from ...common.ids import as_id
 from ...methods.method import Method
 from ...methods.registry import TDCDCARS
 from ...simulation import checks
 from ...simulation.timeline import Timeline
 from ...simulation.view import WorldView
+from ...storage import schema
 from ...storage.arrays import well_formed
-from ...storage.repository import Repository
+from ...storage.repository import Repository, ratings_that_count, visits_that_count
 
 Data = dict[str, Any]
 
@@ -34,6 +37,27 @@ class Moment(WorldView):
 
     def _record(self) -> Repository:
         return self._timeline.repository
+
+    def ratings(self) -> pd.DataFrame:
+        """The ratings that count at this moment. Those of what-ifs have no time."""
+        history = self._ratings_so_far()
+        return self._timeline.log.dated(ratings_that_count(history[~history["outdated"]]), "time")
+
+    def visits(self) -> pd.DataFrame:
+        """The visits that count at this moment."""
+        last, added = self._timeline.happened()
+        recorded = self._record().visit_history(schema.visits.c.event <= last)
+        history = _with_what_ifs(recorded, added, "visit")
+        return self._timeline.log.dated(visits_that_count(history), "time")
+
+    def history(self) -> pd.DataFrame:
+        """Every rating and retraction up to this moment."""
+        return self._timeline.log.dated(self._ratings_so_far(), "time")
+
+    def _ratings_so_far(self) -> pd.DataFrame:
+        last, added = self._timeline.happened()
+        recorded = self._record().history(schema.ratings.c.event <= last)
+        return _with_what_ifs(recorded, added, "rate", outdated=False)
 
     @well_formed()
     def method_in_hand(self) -> str | None:
@@ -69,3 +93,15 @@ class Moment(WorldView):
         values = checks.changed_settings(self.system, changes).model_dump()
         names = [name if name in values else "parameters" for name in changes]
         return {"changes": {name: values[name] for name in names}}
+
+
+def _with_what_ifs(
+    recorded: pd.DataFrame, added: list[tuple[int, Event]], kind: str, **fixed: Any
+) -> pd.DataFrame:
+    """Stored rows, with one for each what-if of a kind after those of the event that it follows."""
+    rows = [one.data | fixed | {"event": anchor} for anchor, one in added if one.kind == kind]
+    if not rows:
+        return recorded
+    numbers = dict.fromkeys(recorded.select_dtypes(float), float)
+    theirs = pd.DataFrame(rows, columns=recorded.columns).astype(numbers)
+    return pd.concat([recorded, theirs]).sort_values("event", kind="stable", ignore_index=True)

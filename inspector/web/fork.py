@@ -77,7 +77,7 @@ class PageDebugger(Debugger):
         return False
 
     def added_events(self) -> set[int]:
-        return set(self._added())
+        return set(self.timeline.added())
 
 
 class Made(NamedTuple):

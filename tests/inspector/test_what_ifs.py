@@ -226,3 +226,56 @@ def test_an_array_keeps_its_type(classroom):
         assert "whole numbers" in typed("alter items=[0.5, 1]")
         assert "is altered" in typed("alter ratings=[1, 1]")
         assert debugger.message.content.ratings.dtype == np.float64
+
+
+@pytest.fixture
+def asking(db):
+    """Stands at ana's request."""
+    with Simulation(db) as sim:
+        sim.rate("ana", "hotel", "h1", 1)
+        conversation = sim.recommend("ana", "hotel").conversation
+        sim.rate("ana", "hotel", "h1", 2)
+        sim.visit("ana", "hotel", "h2")
+    with Debugger(db, conversation=conversation) as debugger:
+        yield debugger
+
+
+@pytest.mark.parametrize("in_a_new_query", [False, True])
+def test_a_user_who_joins_outlasts_later_what_ifs_on_the_conversation(asking, in_a_new_query):
+    if in_a_new_query:
+        asking.next()
+        asking.ask("ana", "hotel")
+    stops = [
+        asking.join("zed"),
+        asking.rate("zed", "hotel", "h1", 1),
+        asking.refresh(),
+        asking.configure(depth=1),
+    ]
+    assert [(stop.row.kind, len(stop.reasons)) for stop in stops] == [("Recommend", 1)] * 4
+    assert asking.sim.world.domain("hotel").rating("zed", "h1") == 1
+
+
+def test_a_what_if_names_those_that_it_discards(asking):
+    asking.step()
+    asking.drop()
+    _, discarded = asking.refresh().reasons
+    assert discarded == "Discarded, as it came later in the run: The next message is dropped"
+
+
+def test_the_ratings_and_visits_are_those_of_the_moment_with_its_what_ifs(asking):
+    def stars():
+        rows = asking.sim.ratings()
+        assert len(rows) == asking.sim.world.size
+        return rows.query("user == 'ana' and item == 'h1'")["rating"].tolist()
+
+    assert stars() == [1] and asking.sim.visits().empty
+    asking.rate("ana", "hotel", "h1", None)
+    assert stars() == []
+    asking.rate("ana", "hotel", "h1", 5)
+    asking.visit("ana", "hotel", "h3")
+    assert stars() == [5] and asking.sim.visits()["item"].tolist() == ["h3"]
+    asking.continue_()
+    assert stars() == [2] and asking.sim.visits()["item"].tolist() == ["h3", "h2"]
+    assert asking.sim.history()["rating"].fillna(0).tolist()[-4:] == [1, 0, 5, 2]
+    asking.goto(1)
+    assert len(asking.sim.history()) == 95
