@@ -10,8 +10,8 @@ from xxhash import xxh3_64_intdigest
 from .errors import InputError
 
 MAX_ID_LENGTH = 500
-_TURKISH_I = str.maketrans("İı", "ii")
-"""Unicode's own folding keeps these apart from i and I."""
+_TURKISH_I = str.maketrans("İı", "ii", "\N{COMBINING DOT ABOVE}")
+"""Unicode's own folding keeps these apart from i and I, and `lower` leaves the dot of İ behind."""
 
 
 def without_case(text: str) -> str:

@@ -1,5 +1,6 @@
 """What places have in common: their tags, their level of prices and their part of town."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
@@ -7,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from ..common.ids import without_case
 from ..common.saving import record
 from .catalogue import Catalogue
 from .earth import EARTH_RADIUS_KM
@@ -35,7 +37,7 @@ class Traits:
     """A row for each item, with how strongly it has each of its traits."""
 
     @classmethod
-    def none(cls) -> "Traits":
+    def none(cls) -> Traits:
         return cls((), Packed.empty())
 
     @cached_property
@@ -84,16 +86,27 @@ class Traits:
         had = np.unique(rows.index[(self.kinds[rows.index] == TAG) | (rows.value >= NEARER)])
         return {self.word(at): at for at in had[self.kinds[had] != AREA].tolist()}
 
+    @cached_property
+    def _without_case(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for word, trait in self.words.items():
+            found[without_case(word)].append(trait)
+        return dict(found)
+
+    def called(self, word: str) -> list[int]:
+        """The traits that a word names. Turkish capitals can give one tag two spellings."""
+        return self._without_case.get(without_case(word), [])
+
     def by_kind(self, words: list[str]) -> tuple[list[str], list[str]]:
         """Of some words, the tags and the levels of prices that are known here."""
-        kinds = {word: self.kinds[self.words[word]] for word in words if word in self.words}
+        kinds = {word: self.kinds[found[0]] for word in words if (found := self.called(word))}
         tags, prices = ([word for word in kinds if kinds[word] == kind] for kind in (TAG, PRICE))
         return tags, prices
 
     def having(self, words: list[str]) -> np.ndarray:
         """A mask of the items that have any of some tags or levels of prices."""
         wanted = np.zeros(len(self.names))
-        wanted[[self.words[word] for word in words if word in self.words]] = 1
+        wanted[[trait for word in words for trait in self.called(word)]] = 1
         prices = self.kinds == PRICE
         return (self.matrix @ (wanted * ~prices) > 0) | (self.matrix @ (wanted * prices) >= NEARER)
 
@@ -173,6 +186,6 @@ def _areas(catalogue: Catalogue) -> _Entries:
     for row in (np.floor(north), np.floor(north) + 1):
         east = columns.longitude[placed] * per_radian * np.cos(row / per_radian)
         for column in (np.floor(east), np.floor(east) + 1):
-            names += map(_area, row.astype(int).tolist(), column.astype(int).tolist())
+            names += map(_area, row.astype(int).tolist(), column.astype(int).tolist(), strict=True)
             strengths.append((1 - np.abs(north - row)) * (1 - np.abs(east - column)))
     return np.tile(placed, len(strengths)), names, np.concatenate(strengths)

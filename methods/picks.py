@@ -63,7 +63,7 @@ def remarks_on_tags(domain: Domain, context: Context) -> list[str]:
         if tag in domain.derived(_contexts_rated_in):
             continue
         remark = f"No {domain.name} rating has the context {tag!r}, so it changes nothing."
-        if tag in traits_of(domain.catalogue).words:
+        if traits_of(domain.catalogue).called(tag):
             remark += " It is a tag of places: ask for those with --like or --only (likes=, only=)."
         remarks.append(remark)
     return remarks

@@ -73,9 +73,10 @@ def checked_context(domains: Iterable[Domain], given: Mapping[str, Any]) -> Cont
     """A context whose wishes are about tags that some place in these sub-domains has."""
     context = Context.checked(**given)
     wished = [tag for wish in WISHES for tag in split_tags(getattr(context, wish))]
-    known = {word for domain in domains if wished for word in traits_of(domain.catalogue).words}
+    traits = [traits_of(domain.catalogue) for domain in domains if wished]
     for tag in wished:
-        if tag not in known:
+        if not any(one.called(tag) for one in traits):
+            known = {word for one in traits for word in one.words}
             advice = "" if known else "No place has tags yet: import a catalogue with them."
             raise unknown("place with the tag", tag, known, advice)
     return context

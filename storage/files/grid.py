@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple
+from unicodedata import category, normalize
 
 import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, count
+from ...common.ids import without_case
 
 HEADER_WITHIN = 50
 _ERRORS_SHOWN = 10
@@ -54,8 +56,21 @@ class Layout(NamedTuple):
 
 
 def _key(name: Any) -> str:
-    """A column's name without case, punctuation or RecBole's type, as in user_id:token."""
-    return _NOT_IN_A_KEY.sub("", str(name).casefold())
+    """A column's name without case, punctuation or RecBole's type, as in user_id:token.
+
+    A name such as ★ or #, which has nothing else, stays as it is.
+    """
+    text = without_case(normalize("NFC", str(name)))
+    return _NOT_IN_A_KEY.sub(_only_a_mark, text) or text.strip()
+
+
+def _says_anything(cell: Any) -> bool:
+    return any(map(str.isalnum, str(cell)))
+
+
+def _only_a_mark(found: re.Match[str]) -> str:
+    """Marks, such as the vowel signs of Hindi, tell words apart."""
+    return found[0] if category(found[0][0]).startswith("M") else ""
 
 
 @cache
@@ -117,7 +132,7 @@ class Request(NamedTuple):
             found = {} if is_data else self.match(row[1])
             return -len(self._lacking(found)), len(found), not found and len(row[1]) > 1
 
-        filled = [(place, cells) for place, cells in rows if any(map(_key, cells))]
+        filled = [(place, cells) for place, cells in rows if any(map(_says_anything, cells))]
         if not filled:
             raise NoHeader(f"{self.name} is empty.")
         place, cells = max(filled, key=merit)

@@ -96,3 +96,17 @@ def test_distances_are_the_haversines_and_follow_the_catalogue(positions):
         expected = EARTH_RADIUS_KM * haversine_distances(np.radians([near, position]))[0, 1]
         assert catalogue.distance_km(first, near)[0] == pytest.approx(expected, abs=1e-3)
     assert catalogue.distance_km(first, near)[0] == 0
+
+
+def test_a_turkish_tag_is_wished_for_and_found_in_any_case():
+    sim = Simulation()
+    for item, tags in {"a": "BALIK", "b": "balık", "c": "İTALYAN"}.items():
+        sim.add_item("d", item, tags=tags)
+    sim.join("ana")
+
+    def listed(**wishes):
+        return {pick.item for pick in sim.recommend("ana", "d", **wishes)}
+
+    assert listed(only="balık") == listed(only="BALIK") == {"a", "b"}
+    assert listed(avoids="balık") == listed(only="italyan") == listed(only="İtalyan") == {"c"}
+    assert len(sim.messages(kind="Recommend", text="italyan")) == 2

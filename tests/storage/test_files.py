@@ -323,3 +323,16 @@ def test_a_catalogues_footer_is_no_place(footer):
     assert len(tables.read_places(saved(rows), Options(domain="d")).frame) == 2
     with pytest.raises(InputError, match=r"line 4: item .* looks like a footer"):
         tables.read_places(saved(rows + footer), Options(domain="d"))
+
+
+@pytest.mark.parametrize(("title", "other"), [("★", "#"), ("मूल्य", "माल्य")])
+def test_a_mapped_name_is_not_taken_for_one_with_other_symbols_or_marks(title, other):
+    named = {"rename": {"rating": title}}
+    assert rows(saved(f"{other},user,item,{title}\n1,a,x,5\n"), **named) == [["a", "x", 5]]
+    with pytest.raises(InputError, match=f"no column '{title}'"):
+        rows(saved(f"{other},user,item,stars\n1,a,x,5\n"), **named)
+
+
+def test_a_turkish_name_is_mapped_in_any_case():
+    file = saved("KULLANICI,item,rating\na,x,5\n")
+    assert rows(file, rename={"user": "kullanıcı"}) == [["a", "x", 5]]
