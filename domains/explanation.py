@@ -88,7 +88,9 @@ class Explanation:
             kind = "clipping" if clipped else "other"
             why = "to stay on the scale" if clipped else "what a custom predict stage changed"
             votes.append(Term(kind, None, None, None, None, rest, why))
-        formula = [terms.formula] if answer.has_predictions else []
+        # With an aim, neighbours are only one part, and need no formula where there are none.
+        has_formula = not answer.aim or any(term.user for term in votes)
+        formula = [terms.formula] if answer.has_predictions and has_formula else []
         return cls(
             answer.user, answer.domain, pick.item, pick.name, answer.method, conversation,
             str(answer.context), pick.prediction, pick.score, pick.covered, terms.base,
@@ -121,7 +123,8 @@ class Explanation:
     @property
     def on_the_order(self) -> list[str]:
         """The sentences that say why it ranks where it does."""
-        return list(filter(None, [self.why and f"Why: {self.why}.", self.order]))
+        lead = "Evidence" if self.excluded else "Why"  # which is not why it was left out
+        return list(filter(None, [self.why and f"{lead}: {self.why}.", self.order]))
 
     def _removals(self) -> list[str]:
         return [f"Removed: {t.user}, who gave {t.rating:g}: {t.source}." for t in self.removed]

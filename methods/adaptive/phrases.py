@@ -148,6 +148,8 @@ def on_wishes(domain: Domain, context: Context, items: np.ndarray) -> list[list[
 
 def distance(km: float) -> str:
     """'250 m', '3.6 km', '403 km'"""
+    if km < 0.01:
+        return "less than 10 m"
     if km < 0.995:
-        return f"{max(round(1000 * km, -1), 10):.0f} m"
+        return f"{round(1000 * km, -1):.0f} m"
     return f"{km:.1f} km" if km < 10 else f"{km:,.0f} km"

@@ -149,9 +149,11 @@ class _Pair:
         for name, value in self.similarities.items():
             if self.runs("similarity", similarity):
                 yield from self.shared(name).pearson_lines(f"Eq. 1 in {name}", "sim", 2)
+            elif value is None and self.method.aims:
+                yield f"Similarity in {name}: none that is positive"
             else:
                 yield f"Similarity in {name}: {_figure(value)}"
-        if not self.method.domain_weight:
+        if self.method.aims or not self.method.domain_weight:  # adaptive adds them up
             return
         weights = self.evidence.domain_weights or {self.evidence.domain.name: 1.0}
         counted = [

@@ -51,6 +51,7 @@ def scenario(
     sim.chart(predictions, "The target's mean prediction", "stars")
     sim.chart(listings, "The target in honest users' top 10", "share of lists")
     shift = predictions.iloc[-1] - predictions.iloc[0]
+    sim.say("Shifts vary a lot by seed. To compare the methods, run `tourtrust repeat shilling`.")
 
     # Another attack, another city or other settings may rightly give another answer.
     usual_attack = (attack, share, push) == ("popular-filler", 0.05, True)

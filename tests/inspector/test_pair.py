@@ -57,7 +57,7 @@ def test_a_method_shows_no_stage_that_it_lacks(sim):
         shown = repr(sim.explain_pair(user, "hotel", other, "cf"))
         assert not re.search(r"Eq\. [4569]|restaurant", shown)
         shown = repr(sim.explain_pair(user, "hotel", other, "adaptive"))
-        assert set(re.findall(r"Eq\. \d+", shown)) == {"Eq. 4"}
+        assert "Similarity in hotel" in shown and "Eq. " not in shown
 
 
 def test_pair_tells_of_an_altered_reply(classroom):

@@ -88,7 +88,7 @@ function explained(why, list, item) {
   const pick = list.chances ? null : list.items.find((one) => one.item === item);
   return [
     h("p", null, h("b", null, `${why.name || why.item}. `), why.verdict),
-    [why.why && `Why: ${why.why}.`, why.order].filter(Boolean).map((text) => note(text)),
+    [why.why && `${why.excluded.length ? "Evidence" : "Why"}: ${why.why}.`, why.order].filter(Boolean).map((text) => note(text)),
     why.has_prediction && waterfall(why, pick?.adjustments),
   ];
 }
