@@ -21,6 +21,21 @@ def scratch_for(order: Order) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel_part
+def _all_with_a_weight(
+    raters: np.ndarray, first: Int, count: Int, weight: np.ndarray, found: np.ndarray
+) -> Int:
+    """Put their positions in `found`. Returns their number, or more than fit if there are more."""
+    size = 0
+    for at in range(np.uint64(first), np.uint64(first + count)):
+        if weight[np.uint32(raters[at])] > EPSILON:
+            if size == len(found):
+                return size + 1
+            found[size] = at
+            size += 1
+    return size
+
+
+@kernel_part
 def voters(
     item: int,
     weight: np.ndarray,
@@ -35,12 +50,10 @@ def voters(
     no users only settles ties, by its `place`.
     """
     first, count = by_item.start[item], by_item.count[item]
-    size = 0
-    if count <= len(found):  # no cut, so no need for the order
-        for at in range(first, first + count):
-            found[size] = at
-            size += weight[np.uint32(by_item.index[np.uint64(at)])] > EPSILON
-        return size
+    if count <= len(found) or not len(order.users):  # there may be no cut, and no need for an order
+        size = _all_with_a_weight(by_item.index, first, count, weight, found)
+        if size <= len(found):
+            return size
     words, entries = scratch
     if count * _WORDS_PER_RATER < len(words) or not len(order.users):
         raters = by_item.index[first : first + count]
@@ -48,6 +61,7 @@ def voters(
         for size, at in enumerate(chosen):
             found[size] = first + at
         return len(chosen)
+    size = 0
     # Each rater sets the bit of their place in the order, and the first k bits are read back.
     for at in range(first, first + count):
         user = np.uint32(by_item.index[np.uint64(at)])
