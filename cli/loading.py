@@ -10,8 +10,11 @@ from typing import Any
 
 from ..common.collector import collector_paused
 
-UNUSED = "networkx", "mesa.experimental.continuous_space", "numpy.f2py", "numpy.testing"
-"""Mesa and scipy import these, and few commands need them. They take a fifth of the loading."""
+UNUSED = (
+    "networkx", "mesa.discrete_space", "mesa.experimental.continuous_space",
+    "numpy.f2py", "numpy.testing",
+)  # fmt: skip
+"""Mesa and scipy import these, and few commands need them. They take a quarter of the loading."""
 
 
 class _Deferred(ModuleType):
