@@ -64,8 +64,11 @@ def test_a_world_is_refused_as_a_table_or_a_script(db):
 
 
 def test_a_windows_share_gets_a_uri_without_a_host():
-    on_a_share = SimpleNamespace(as_uri=lambda: "file://nas/maps/a%20b.db")  # as Windows has it
-    assert address(on_a_share) == "file:////nas/maps/a%20b.db"
+    def on_windows(uri):
+        return SimpleNamespace(as_uri=lambda: uri)
+
+    assert address(on_windows("file://nas/maps/a%20b.db")) == "file:////nas/maps/a%20b.db"
+    assert address(on_windows("file:///C:/a%3F.db"), "mode=ro") == "file:///C:/a%3F.db?mode=ro"
     assert address(Path("/a?.db"), "mode=ro") == "file:///a%3F.db?mode=ro"
 
 
