@@ -291,6 +291,11 @@ class Repository:
         """Every rating and retraction, in order of arrival."""
         return self._stored(schema.ratings, *where)
 
+    def stored_upto(self, of: str, event: int) -> "pd.DataFrame":
+        """The rows of `ratings` or `visits` that events up to this one brought, in order."""
+        table = _IMPORTS[of]
+        return self._stored(table, table.c.event <= event)
+
     def held(self, of: str, ids: "pd.DataFrame") -> "pd.DataFrame":
         """The stored `ratings`, `visits` or `statements` that agree with some row of `ids`.
 
@@ -325,12 +330,8 @@ class Repository:
             history = read_columns(self.database.connection, columns, ~ratings.outdated, *where)
         return ratings_that_count(history)
 
-    def visit_history(self, *where: Any) -> "pd.DataFrame":
-        """Every visit, and every taking back with a `count` of NaN, in order of arrival."""
-        return self._stored(schema.visits, *where)
-
     def current_visits(self) -> "pd.DataFrame":
-        return visits_that_count(self.visit_history())
+        return visits_that_count(self._stored(schema.visits))
 
     def current_places(self) -> "pd.DataFrame":
         return self._latest(schema.catalogue, ["domain", "item"])

@@ -8,14 +8,12 @@ import pandas as pd
 
 from ...agents.system import System
 from ...common.errors import InputError, unknown
-from ...common.events import Event
 from ...common.ids import as_id
 from ...methods.method import Method
 from ...methods.registry import TDCDCARS
 from ...simulation import checks
 from ...simulation.timeline import Timeline
 from ...simulation.view import WorldView
-from ...storage import schema
 from ...storage.arrays import well_formed
 from ...storage.repository import Repository, ratings_that_count, visits_that_count
 
@@ -45,19 +43,25 @@ class Moment(WorldView):
 
     def visits(self) -> pd.DataFrame:
         """The visits that count at this moment."""
-        last, added = self._timeline.happened()
-        recorded = self._record().visit_history(schema.visits.c.event <= last)
-        history = _with_what_ifs(recorded, added, "visit")
-        return self._timeline.log.dated(visits_that_count(history), "time")
+        return self._timeline.log.dated(visits_that_count(self._so_far("visits", "visit")), "time")
 
     def history(self) -> pd.DataFrame:
         """Every rating and retraction up to this moment."""
         return self._timeline.log.dated(self._ratings_so_far(), "time")
 
     def _ratings_so_far(self) -> pd.DataFrame:
+        return self._so_far("ratings", "rate", outdated=False)
+
+    def _so_far(self, of: str, kind: str, **fixed: Any) -> pd.DataFrame:
+        """The stored `ratings` or `visits` so far, with a row for each what-if of a kind."""
         last, added = self._timeline.happened()
-        recorded = self._record().history(schema.ratings.c.event <= last)
-        return _with_what_ifs(recorded, added, "rate", outdated=False)
+        recorded = self._record().stored_upto(of, last)
+        rows = [one.data | fixed | {"event": anchor} for anchor, one in added if one.kind == kind]
+        if not rows:
+            return recorded
+        numbers = dict.fromkeys(recorded.select_dtypes(float), float)
+        theirs = pd.DataFrame(rows, columns=recorded.columns).astype(numbers)
+        return pd.concat([recorded, theirs]).sort_values("event", kind="stable", ignore_index=True)
 
     @well_formed()
     def method_in_hand(self) -> str | None:
@@ -93,15 +97,3 @@ class Moment(WorldView):
         values = checks.changed_settings(self.system, changes).model_dump()
         names = [name if name in values else "parameters" for name in changes]
         return {"changes": {name: values[name] for name in names}}
-
-
-def _with_what_ifs(
-    recorded: pd.DataFrame, added: list[tuple[int, Event]], kind: str, **fixed: Any
-) -> pd.DataFrame:
-    """Stored rows, with one for each what-if of a kind after those of the event that it follows."""
-    rows = [one.data | fixed | {"event": anchor} for anchor, one in added if one.kind == kind]
-    if not rows:
-        return recorded
-    numbers = dict.fromkeys(recorded.select_dtypes(float), float)
-    theirs = pd.DataFrame(rows, columns=recorded.columns).astype(numbers)
-    return pd.concat([recorded, theirs]).sort_values("event", kind="stable", ignore_index=True)

@@ -76,9 +76,6 @@ class PageDebugger(Debugger):
                 return True
         return False
 
-    def added_events(self) -> set[int]:
-        return set(self.timeline.added())
-
 
 class Made(NamedTuple):
     """A change that was made."""
@@ -147,9 +144,9 @@ class Fork:
             debugger.go_exactly(self.origin + change.step)
             if not self.made:
                 self.departs = debugger.departs_ahead()
-            before = debugger.added_events()
+            before = debugger.timeline.added()
             told = change.make(debugger)
-            events, origin = debugger.added_events() - before, debugger.seq
+            events, origin = debugger.timeline.added().keys() - before, debugger.seq
             asked = debugger.finish() if isinstance(change, Ask) else None
         self.made.append(Made(change, told, events, origin, asked))
 

@@ -36,7 +36,7 @@ def scene(fork: Fork, changes: list[Change], step: int) -> dict[str, Any]:
         debugger.back()
     seq, log = debugger.seq, debugger.timeline.log
     outcome = debugger.finish()
-    holding = debugger.added_events()
+    holding = debugger.timeline.added().keys()
     return {
         "origin": fork.origin,
         "seq": seq,
